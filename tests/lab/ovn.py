@@ -1,0 +1,81 @@
+"""OVN's control plane and one chassis, with Open vSwitch's userspace datapath."""
+
+from functools import partial
+
+from . import namespaces
+from .layout import Layout
+from .progress import say, step
+from .supervisor import Supervisor
+
+CHASSIS = "lab"
+SWITCH_NAMESPACE = "switch-namespace"
+_SCHEMAS = {
+    "ovn-nb": "ovn/ovn-nb.ovsschema",
+    "ovn-sb": "ovn/ovn-sb.ovsschema",
+    "ovs-db": "openvswitch/vswitch.ovsschema",
+}
+
+
+def address(layout: Layout, database: str) -> str:
+    # Open vSwitch's libraries, in C and Python, get round the length limit of socket paths by themselves.
+    return f"unix:{layout.run}/ovn/{database}.sock"
+
+
+def vsctl(layout: Layout) -> list[str]:
+    return ["ovs-vsctl", f"--db={address(layout, 'ovs-db')}", "--timeout=60"]
+
+
+def _nbctl(layout: Layout) -> list[str]:
+    return ["ovn-nbctl", f"--db={address(layout, 'ovn-nb')}", "--timeout=60"]
+
+
+def settle(supervisor: Supervisor) -> None:
+    """Wait until the switch has the flows for all that Neutron has written so far."""
+    supervisor.output([*_nbctl(supervisor.layout), "--wait=hv", "sync"])
+
+
+def carries_packets(supervisor: Supervisor) -> bool:
+    return supervisor.pid(SWITCH_NAMESPACE) is not None
+
+
+def start(supervisor: Supervisor) -> None:
+    layout = supervisor.layout
+    north, south, switch = (address(layout, name) for name in _SCHEMAS)
+    sbctl = ["ovn-sbctl", f"--db={south}", "--timeout=60"]
+    with step("starting OVN"):
+        (layout.run / "ovn").mkdir()
+        for name, client in zip(_SCHEMAS, (_nbctl(layout), sbctl, [*vsctl(layout), "--no-wait"]), strict=True):
+            file = layout.run / f"ovn/{name}.db"
+            supervisor.output(["ovsdb-tool", "create", file, layout.debian / "usr/share" / _SCHEMAS[name]])
+            supervisor.start(name, ["ovsdb-server", file, f"--remote=p{address(layout, name)}"])
+            supervisor.wait_until(name, partial(supervisor.succeeds, [*client, "init"]))
+        supervisor.start("ovn-northd", ["ovn-northd", f"--ovnnb-db={north}", f"--ovnsb-db={south}"])
+
+        settings = {
+            "system-id": CHASSIS,
+            "hostname": CHASSIS,
+            "ovn-remote": south,
+            "ovn-encap-type": "geneve",
+            "ovn-encap-ip": "127.0.0.1",
+            "ovn-bridge-datapath-type": _start_switch(supervisor),
+        }
+        external_ids = [f'external_ids:{key}="{value}"' for key, value in settings.items()]
+        supervisor.output([*vsctl(layout), "--no-wait", "set", "Open_vSwitch", ".", *external_ids])
+        supervisor.start("ovn-controller", ["ovn-controller", switch])
+        supervisor.wait_until("ovn-controller", lambda: supervisor.succeeds([*sbctl, "list", "Chassis", CHASSIS]))
+        supervisor.wait_until("ovs-vswitchd", (layout.run / "ovn/br-int.mgmt").exists, timeout=60)
+
+
+def _start_switch(supervisor: Supervisor) -> str:
+    """Start the switch and return the type of datapath that it can offer."""
+    command = ["ovs-vswitchd", address(supervisor.layout, "ovs-db"), "--disable-system"]
+    # The devices of this trial vanish with its namespace.
+    trial = supervisor.attempt([*namespaces.unshare(), "sh", "-c", "ip tuntap add mode tap && ip link add type veth"])
+    if trial.returncode:
+        say(f"this lab carries no packets: it needs network namespaces and /dev/net/tun ({trial.stderr.strip()})")
+        # Neutron binds a server's port only to a live chassis, so there has to be a switch all the same.
+        supervisor.start("ovs-vswitchd", [*command, "--enable-dummy=override", "--disable-system-route"])
+        return "dummy"
+    namespaces.create(supervisor, SWITCH_NAMESPACE)
+    supervisor.start("ovs-vswitchd", [*namespaces.enter(supervisor, SWITCH_NAMESPACE), *command])
+    return "netdev"
