@@ -1,0 +1,21 @@
+"""Proxies on loopback in front of the lab's real services, which record requests and inject faults."""
+
+from tests.proxy.cloud import CloudProxy
+from tests.proxy.faults import kube_error, neutron_error, reset_after, reset_before, respond
+from tests.proxy.kube import KubeProxy
+from tests.proxy.messages import RESET, Forward, Handler, Reply, Request
+
+__all__ = [
+    "RESET",
+    "CloudProxy",
+    "Forward",
+    "Handler",
+    "KubeProxy",
+    "Reply",
+    "Request",
+    "kube_error",
+    "neutron_error",
+    "reset_after",
+    "reset_before",
+    "respond",
+]
