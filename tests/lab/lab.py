@@ -19,7 +19,7 @@ from .supervisor import Supervisor
 
 def _recipe() -> str:
     """Changes when a running lab no longer matches this checkout's pins and configuration."""
-    return fingerprint(*install.pins().values(), *(path.read_text() for path in sorted(TEMPLATES.iterdir())))
+    return fingerprint(*install.pins().values(), *(path.read_text() for path in sorted(TEMPLATES.glob("[!.]*"))))
 
 
 class Lab:

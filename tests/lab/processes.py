@@ -16,6 +16,7 @@ from .layout import write_atomically
 @dataclass(frozen=True)
 class _Stat:
     pid: int
+    parent: int
     session: int
     started: int
     exited: bool
@@ -29,7 +30,7 @@ def _stat(pid: int) -> _Stat | None:
         return None
     # A process shows as a zombie once its main thread ends, while other threads may still hold its sockets.
     exited = fields[0] in (b"Z", b"X") and int(fields[17]) <= 1
-    return _Stat(pid, session=int(fields[3]), started=int(fields[19]), exited=exited)
+    return _Stat(pid, parent=int(fields[1]), session=int(fields[3]), started=int(fields[19]), exited=exited)
 
 
 def _living() -> Iterator[_Stat]:
@@ -82,11 +83,12 @@ def members(records: Sequence[Record], folder: Path) -> list[int]:
     led = {record.pid for record in records if record.is_alive()}
     # Workers can outlive their leader. Only their working folder then proves that they are ours.
     leaderless = {r.pid for r in records if (stat := _stat(r.pid)) is None or stat.exited}
-    return [
-        stat.pid
-        for stat in _living()
-        if stat.session in led or (stat.session in leaderless and _works_in(stat.pid, folder))
-    ]
+    living = list(_living())
+    found = {s.pid for s in living if s.session in led or (s.session in leaderless and _works_in(s.pid, folder))}
+    # Erlang puts its helpers into sessions of their own.
+    while children := {s.pid for s in living if s.parent in found} - found:
+        found |= children
+    return sorted(found)
 
 
 def kill(records: Sequence[Record], folder: Path) -> None:

@@ -3,7 +3,6 @@
 import shlex
 import socket
 import subprocess
-import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
@@ -35,7 +34,7 @@ class Supervisor:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self.services: dict[str, subprocess.Popen[bytes]] = {}
-        self._cancelled = threading.Event()
+        self._first_failure: BaseException | None = None
 
     def start(self, name: str, command: Command, env: Mapping[str, str] | None = None) -> int:
         """Start a service and return its pid."""
@@ -94,8 +93,9 @@ class Supervisor:
             pause = min(pause * 2, 0.3)
 
     def check(self) -> None:
-        if self._cancelled.is_set():
-            raise LabError("Cancelled, because another step failed.")
+        # Cancelled tasks fail with the cause, so it does not matter which of them is heard first.
+        if self._first_failure:
+            raise self._first_failure
         for name, child in self.services.copy().items():
             if child.poll() is not None and name in self.services:
                 raise self.failure(name, f"exited with status {child.returncode}")
@@ -107,8 +107,8 @@ class Supervisor:
                 done, _ = wait([pool.submit(task) for task in tasks], return_when=FIRST_EXCEPTION)
                 for future in done:
                     future.result()
-            except BaseException:
-                self._cancelled.set()
+            except BaseException as error:
+                self._first_failure = self._first_failure or error
                 raise
 
     def log(self, name: str) -> Path:
