@@ -1,0 +1,8 @@
+---
+requires_ansible: ">=2.16.0"
+action_groups:
+  all:
+    - capo_status
+    - capo_summary
+    - os_port_aap
+    - os_port_secgroups

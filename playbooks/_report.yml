@@ -1,0 +1,18 @@
+---
+# A play of its own, so that the report covers every batch and a batch that fails does not end the run.
+- name: Report
+  hosts: "{{ lookup('capo.networking.play_hosts', capo_hosts | default('')) }}"
+  gather_facts: false
+  strategy: linear
+  tags: [always]
+  vars:
+    __capo_results: [__address_pairs_result, __security_groups_result]
+  tasks:
+    - name: Summary  # noqa: run-once[task] The strategy is linear.
+      capo.networking.capo_summary:
+        registered: "{{ __capo_results }}"
+      run_once: true
+
+    - name: Status of each machine
+      capo.networking.capo_status:
+        registered: "{{ __capo_results }}"

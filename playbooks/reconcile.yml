@@ -1,0 +1,19 @@
+---
+- name: Reconcile the networking of CAPO machines
+  hosts: "{{ lookup('capo.networking.play_hosts', capo_hosts | default('')) }}"
+  gather_facts: false
+  strategy: linear
+  serial: "{{ capo_serial | default(0, true) }}"
+  tasks:
+    - name: Address pairs
+      ansible.builtin.import_role:
+        name: capo.networking.address_pairs
+        tasks_from: reconcile
+
+    - name: Security groups
+      ansible.builtin.import_role:
+        name: capo.networking.security_groups
+        tasks_from: reconcile
+
+- name: Report
+  ansible.builtin.import_playbook: _report.yml

@@ -1,0 +1,27 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+from ansible.utils.display import Display
+
+from ..plugin_utils._ansible.action import Action
+from ..plugin_utils._ansible.registered import REGISTERED_SPEC, outcome_of
+from ..plugin_utils._data import Json
+from ..plugin_utils._findings import printable
+from ..plugin_utils._run import summary
+
+
+class ActionModule(Action):
+    argument_spec = REGISTERED_SPEC
+
+    def execute(self, args: Json) -> Json:
+        hosts = []
+        for host in self.task_vars["ansible_play_hosts_all"]:
+            variables = self.variables_of(host).raw
+            if "capo_cluster" in variables and (outcome := outcome_of(host, variables, args["registered"])):
+                hosts.append((printable(f"{variables['capo_namespace']}/{variables['capo_cluster']}"), outcome))
+        clusters = summary.by_cluster(hosts)
+        Display().display("\n".join(summary.lines(clusters, check_mode=self._task.check_mode)))
+        # What set_stats returns. AWX makes artifacts only of statistics that are not per host.
+        stats = {"data": {"capo_summary": clusters}, "per_host": False, "aggregate": False}
+        return {"changed": False, "clusters": clusters, "ansible_stats": stats}

@@ -1,0 +1,77 @@
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: play_hosts
+short_description: A play's host pattern, or an error if the CAPO inventory is not usable
+version_added: 0.1.0
+author: The capo.networking maintainers
+description:
+  - Ansible answers an inventory that failed to load, and a pattern that matches nothing, with a warning and exit
+    status 0. Used for a play's C(hosts), this lookup turns both into errors, also under C(--limit).
+  - An inventory that loaded and holds no machine is not an error.
+options:
+  _terms:
+    description: A host pattern, or a list of them. None, or a blank one, means the group C(capo).
+    type: list
+    elements: raw
+"""
+
+EXAMPLES = r"""
+- name: Work on the fleet, or fail
+  hosts: "{{ lookup('capo.networking.play_hosts', capo_hosts | default('')) }}"
+  gather_facts: false
+  roles:
+    - capo.networking.address_pairs
+"""
+
+RETURN = r"""
+_raw:
+  description: The pattern.
+  type: list
+  elements: str
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ansible import context
+from ansible.errors import AnsibleLookupError
+from ansible.inventory.manager import InventoryManager
+from ansible.plugins.lookup import LookupBase
+
+from ..plugin_utils._ansible.values import plain
+from ..plugin_utils._findings import error, quoted
+from ..plugin_utils._inventory import failures, naming
+
+
+class LookupModule(LookupBase):
+    def run(self, terms: list[Any], variables: Mapping[str, Any] | None = None, **kwargs: Any) -> list[str]:
+        parts = [part for term in plain(terms) for part in (term if isinstance(term, list) else [term])]
+        pattern = ",".join(str(part).strip() for part in parts if part and str(part).strip())
+        if not any(context.CLIARGS.get(mode) for mode in ("syntax", "listtasks", "listtags")):
+            self._check(pattern, plain((variables or {}).get("groups", {})))
+        return [pattern or naming.ALL]
+
+    def _check(self, pattern: str, groups: dict[str, list[str]]) -> None:
+        for path, cause in failures.by_path.items():
+            finding = error(
+                "inventory_not_loaded", f"inventory {path}", f"It did not load: {cause}", "Nothing was run."
+            )
+            raise AnsibleLookupError(str(finding))
+        if naming.ALL not in groups:
+            remedy = "Pass -i with a file that ends in capo.yml and holds `plugin: capo.networking.capo`."
+            raise AnsibleLookupError(str(error("inventory_not_loaded", "inventory", "It has no group capo.", remedy)))
+        if pattern and not self._matches(pattern, groups):
+            message, remedy = f"{quoted(pattern)} matches no host.", "See the names with ansible-inventory --graph."
+            raise AnsibleLookupError(str(error("nothing_selected", "variable capo_hosts", message, remedy)))
+
+    def _matches(self, pattern: str, groups: dict[str, list[str]]) -> bool:
+        # A copy, because --limit has already narrowed the real inventory.
+        inventory = InventoryManager(self._loader, parse=False)
+        for group, hosts in groups.items():
+            inventory.add_group(group)
+            for host in hosts:
+                inventory.add_host(host, group)
+        return bool(inventory.get_hosts(pattern))

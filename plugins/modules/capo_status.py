@@ -1,0 +1,49 @@
+#!/usr/bin/python
+# Copyright: The capo.networking maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: capo_status
+short_description: Give a host its own status and diff from tasks that ran once for all
+version_added: 0.1.0
+author: The capo.networking maintainers
+description:
+  - Ansible credits a C(run_once) task to the first host alone. After such tasks, this one makes each host ok, changed,
+    skipped or failed, and shows its own diff.
+  - It sends no request, and ignores the connection options.
+extends_documentation_fragment:
+  - capo.networking.connection
+  - capo.networking.port_list.registered
+"""
+
+EXAMPLES = r"""
+- name: Reconcile, holding failures back
+  capo.networking.os_port_aap:
+    machines: "{{ ansible_play_batch }}"
+  run_once: true
+  register: pairs
+  changed_when: false
+  failed_when: pairs.machines is not defined
+
+- name: Report for each host
+  capo.networking.capo_status:
+    registered: [pairs]
+"""
+
+RETURN = r"""
+status:
+  description: One of V(in_sync), V(updated), V(skipped) and V(failed).
+  returned: if a result names the host
+  type: str
+reason:
+  description: Why the machine was skipped, or empty.
+  returned: if a result names the host
+  type: str
+findings:
+  description: The host's findings, each with C(code), C(severity), C(object), C(message) and C(remedy).
+  returned: if a result names the host
+  type: list
+  elements: dict
+"""

@@ -1,0 +1,52 @@
+#!/usr/bin/python
+# Copyright: The capo.networking maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: capo_summary
+short_description: Count the machines of each cluster by what a run did to them
+version_added: 0.1.0
+author: The capo.networking maintainers
+description:
+  - Prints, for each cluster among the play's hosts, how many machines were in sync, updated, skipped and failed, with
+    the reasons. Use it with C(run_once).
+  - Sets the same data as the statistic C(capo_summary), as M(ansible.builtin.set_stats) does, so that AWX keeps it as
+    an artifact.
+  - It sends no request, and ignores the connection options.
+extends_documentation_fragment:
+  - capo.networking.connection
+  - capo.networking.port_list.registered
+"""
+
+EXAMPLES = r"""
+- name: Reconcile, holding failures back
+  capo.networking.os_port_aap:
+    machines: "{{ ansible_play_batch }}"
+  run_once: true
+  register: pairs
+  changed_when: false
+  failed_when: pairs.machines is not defined
+
+- name: Sum up
+  capo.networking.capo_summary:
+    registered: [pairs]
+  run_once: true
+"""
+
+RETURN = r"""
+clusters:
+  description:
+    - By C(namespace/name), the counts C(in_sync), C(updated), C(skipped) and C(failed).
+    - C(reasons.skipped) counts machines by the reason's text, and C(reasons.failed) by finding code.
+  returned: always
+  type: dict
+  sample:
+    team-a/oak:
+      in_sync: 2
+      updated: 1
+      skipped: 1
+      failed: 0
+      reasons: {skipped: {"deleting: Machine is being deleted": 1}, failed: {}}
+"""

@@ -1,0 +1,137 @@
+"""The action behind os_port_aap and os_port_secgroups, in both forms."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from .._data import Json
+from .._findings import CapoError, some_of
+from .._openstack.credentials import OperatorCredential
+from .._plan.field import AnyField, Settings, Unrenderable
+from .._plan.syntax import DeclarationError
+from .._run.alone import PortsRun, State
+from .._run.connections import Connections
+from .._run.fleet import FleetRun
+from .._run.outcome import Outcome, failing_only
+from .action import CONNECTION_SPEC
+from .fleet_action import DEFAULT_CONCURRENCY, FleetAction
+from .hosts import cloud_options, read_host
+from .progress import Progress
+from .variables import HostVariables, RenderError
+
+FIELD_SPEC: dict[str, Json] = {
+    **CONNECTION_SPEC,
+    "ports": {"type": "list", "elements": "str", "aliases": ["port"]},
+    "state": {"type": "str", "choices": ["present", "absent", "exact"]},
+    "machines": {"type": "list", "elements": "str"},
+    "release": {"type": "bool", "default": False},
+}
+
+
+class FieldAction(FleetAction):
+    field: ClassVar[type[AnyField]]
+    #: The option that lists the entries when the module is used alone.
+    entries_option: ClassVar[str]
+    constraints: ClassVar[Json] = {
+        "mutually_exclusive": [("ports", "machines")],
+        "required_one_of": [("ports", "machines")],
+    }
+
+    def guards(self, args: Json, variables: HostVariables | None) -> Settings:
+        """The field's own limits and opt-ins: from the options, else from the host's variables."""
+        raise NotImplementedError
+
+    def execute(self, args: Json) -> Json:
+        with closing(Connections(args["api_timeout"])) as connections:
+            return self._alone(args, connections) if args["machines"] is None else self._fleet(args, connections)
+
+    def _alone(self, args: Json, connections: Connections) -> Json:
+        _refuse(args, ["release"], "ports")
+        state: State = args["state"] or "present"
+        items = self._items(args[self.entries_option], for_removal=state == "absent")
+        outcome = Outcome()
+        if args["ports"]:
+            field = self.field(connections.surroundings(OperatorCredential.of(cloud_options(args))))
+            run = PortsRun(field, items, state, self.guards(args, None), self._task.check_mode, DEFAULT_CONCURRENCY)
+            outcome = run.reconcile(args["ports"])
+        whole = outcome.as_result(self.field.noun)
+        shown = ("changed", "ports", "findings", *(["diff"] if self._task.diff else []))
+        return self.conclude({key: whole[key] for key in shown}, outcome.findings)
+
+    def _items(self, value: Any, *, for_removal: bool) -> tuple[Any, ...]:
+        subject = f"option {self.entries_option}"
+        # Under `exact`, a variable that came out blank must not strip the port.
+        if value is None or (isinstance(value, str) and not value.strip()):
+            raise CapoError("invalid_option", subject, "It is missing or blank.", "Give the entries, or [] for none.")
+        try:
+            items = self.field.parse(value, for_removal=for_removal)
+        except DeclarationError as problem:
+            raise CapoError("invalid_declaration", subject, problem.message, problem.remedy) from None
+        if any(item.choice for item in items):
+            message = "An entry chooses a port or network, but here every entry goes to all of `ports`."
+            raise CapoError("invalid_declaration", subject, message, "Use one task for each set of ports.")
+        return items
+
+    def _fleet(self, args: Json, connections: Connections) -> Json:
+        _refuse(args, [self.entries_option, "state"], "machines")
+        self.refuse_free_strategy()
+        outcomes = {name: Outcome() for name in args["machines"]}
+        hosts, concurrency, max_removals = [], [], []
+
+        def admit(name: str, outcome: Outcome) -> None:
+            with failing_only(outcome):
+                variables = self.variables_of(name)
+                concurrency.append(variables.number("capo_concurrency", least=1))
+                max_removals.append(variables.number("capo_max_removals"))
+                hosts.append((read_host(variables, args, self._loader), self._settings(args, variables)))
+
+        for name, outcome in outcomes.items():
+            admit(name, outcome)
+        own = [host for host, _settings in hosts]
+        # The bound is on the whole role, however the play is cut into batches.
+        only_counted = self.other_batches(args["machines"]) if _least(max_removals) is not None else []
+        for name in only_counted:
+            admit(name, Outcome())
+
+        run = FleetRun(
+            kind=self.field,
+            connections=connections,
+            check_mode=self._task.check_mode,
+            concurrency=_least(concurrency) or DEFAULT_CONCURRENCY,
+            max_removals=_least(max_removals),
+            progress=Progress(self.field.name),
+        )
+        outcomes |= run.reconcile(hosts, set(only_counted))
+        return self.fleet_result(outcomes, self.field.noun, self.stale_inventory(connections, own))
+
+    def _settings(self, args: Json, variables: HostVariables) -> Settings:
+        guards = self.guards(args, variables)
+        if args["release"]:
+            mode = variables.choice("release_mode", "forget", ("forget", "remove"))
+            if mode == "remove" and not variables.get("capo_hosts"):
+                message = "remove takes entries off live ports, so it needs an explicit capo_hosts."
+                raise CapoError("invalid_option", "variable release_mode", message, "Set capo_hosts; `capo` is all.")
+            return replace(guards, release=mode)
+        try:
+            extra = variables.get(f"{self.field.name}_extra")
+        except RenderError as failure:
+            extra = Unrenderable(failure.cause)
+        return replace(
+            guards,
+            policy=variables.choice(f"{self.field.name}_policy", "sync", ("add_only", "sync", "exclusive")),
+            owner=variables.text(
+                "capo_owner", "default", r"[\w .-]{1,63}", "up to 63 letters, digits, spaces, . _ or -"
+            ),
+            extra=extra,
+        )
+
+
+def _refuse(args: Json, options: list[str], form: str) -> None:
+    if given := [name for name in options if args[name] is not None and args[name] is not False]:
+        raise CapoError("invalid_option", f"option {some_of(given)}", f"It does not go with `{form}`.", "Leave it out.")
+
+
+def _least(values: list[int | None]) -> int | None:
+    return min((value for value in values if value is not None), default=None)

@@ -1,0 +1,80 @@
+"""Findings: the one form in which anything wrong, or worth knowing, is told."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from typing import Literal
+
+Severity = Literal["error", "warning", "info"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    severity: Severity
+    object: str
+    message: str
+    remedy: str
+
+    def __str__(self) -> str:
+        return f"{self.object}: {self.message} {self.remedy} [{self.code}]"
+
+    def as_dict(self) -> dict[str, str]:
+        return asdict(self)
+
+    def as_warning(self) -> Finding:
+        return replace(self, severity="warning")
+
+
+class CapoError(Exception):
+    """A failure that is already worded for the operator."""
+
+    def __init__(self, code: str, subject: object, message: str, remedy: str) -> None:
+        self.finding = error(code, subject, message, remedy)
+        super().__init__(str(self.finding))
+
+
+def error(code: str, subject: object, message: str, remedy: str) -> Finding:
+    return _finding(code, "error", subject, message, remedy)
+
+
+def warning(code: str, subject: object, message: str, remedy: str) -> Finding:
+    return _finding(code, "warning", subject, message, remedy)
+
+
+def info(code: str, subject: object, message: str, remedy: str) -> Finding:
+    return _finding(code, "info", subject, message, remedy)
+
+
+def has_error(findings: Iterable[Finding]) -> bool:
+    return any(finding.severity == "error" for finding in findings)
+
+
+def condensed(findings: Iterable[Finding]) -> list[Finding]:
+    """One finding for all the objects about which the same is said."""
+    objects: dict[Finding, dict[str, None]] = {}
+    for finding in findings:
+        objects.setdefault(replace(finding, object=""), {})[finding.object] = None
+    return [replace(finding, object=some_of(names)) for finding, names in objects.items()]
+
+
+def printable(text: str) -> str:
+    """Escape control characters, so that a tenant's text cannot forge lines or drive the terminal."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def quoted(value: object, limit: int = 80) -> str:
+    """Show a piece of input inside a message."""
+    text = str(value)
+    return f"'{text}'" if len(text) <= limit else f"'{text[:limit]}...'"
+
+
+def some_of(names: Iterable[object], most: int = 3) -> str:
+    listed = [str(name) for name in names]
+    rest = f" and {len(listed) - most} more" if len(listed) > most else ""
+    return ", ".join(listed[:most]) + rest
+
+
+def _finding(code: str, severity: Severity, subject: object, message: str, remedy: str) -> Finding:
+    return Finding(code, severity, printable(str(subject)), printable(message), printable(remedy))

@@ -1,0 +1,117 @@
+"""Following the references from a machine to the objects around it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from .._data import Json, dig
+from .._kube import kinds
+from .objects import Objects, control_plane_of, is_openstack
+from .records import Annotated, MachineKey, Ref
+
+BASTION_SUFFIX = "-bastion"
+DEPLOYMENT_LABEL = "cluster.x-k8s.io/deployment-name"
+_CLONED_FROM = "cluster.x-k8s.io/cloned-from-name"
+
+
+@dataclass(frozen=True)
+class Link:
+    """An object that a reference names. `body` is None if it does not exist."""
+
+    ref: Ref
+    body: Json | None
+
+    def at(self, *path: str) -> Any:
+        return dig(self.body, *path)
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return self.at("metadata", "labels") or {}
+
+    @property
+    def annotations(self) -> dict[str, str]:
+        return self.at("metadata", "annotations") or {}
+
+    @property
+    def created(self) -> str:
+        """RFC 3339 in UTC, so that text order is time order."""
+        return self.at("metadata", "creationTimestamp") or ""
+
+    def annotated(self) -> Annotated:
+        return Annotated(self.ref, self.annotations, self.at("metadata", "resourceVersion") or "")
+
+
+@dataclass(frozen=True)
+class Chain:
+    """A link is None where nothing refers to such an object. A bastion has only the first three."""
+
+    cluster: Link
+    infra_cluster: Link | None
+    server: Link
+    machine: Link | None = None
+    infra_machine: Link | None = None
+    #: The MachineDeployment or control plane object.
+    parent: Link | None = None
+    template: Link | None = None
+
+
+def existing(*links: Link | None) -> list[Link]:
+    return [link for link in links if link and link.body is not None]
+
+
+def follow(objects: Objects, key: MachineKey) -> Chain | None:
+    """None if there is no such machine on OpenStack."""
+
+    def link(kind: kinds.Kind, name: str) -> Link:
+        ref = Ref(kind, key.namespace, name)
+        return Link(ref, objects.get(ref))
+
+    def infra_of(cluster: Link) -> Link | None:
+        reference = cluster.at("spec", "infrastructureRef") or {}
+        on_openstack = reference.get("kind") == kinds.OPENSTACK_CLUSTER.name
+        return link(kinds.OPENSTACK_CLUSTER, reference.get("name", "")) if on_openstack else None
+
+    if key.bastion:
+        cluster = link(kinds.CLUSTER, key.name.removesuffix(BASTION_SUFFIX))
+        chain = Chain(cluster, infra_of(cluster), link(kinds.SERVER, key.name))
+        return chain if _has_bastion(chain) else None
+
+    machine = link(kinds.MACHINE, key.name)
+    if machine.body is None or not is_openstack(machine.body):
+        return None
+    cluster = link(kinds.CLUSTER, machine.at("spec", "clusterName"))
+    infra_machine = link(kinds.OPENSTACK_MACHINE, machine.at("spec", "infrastructureRef", "name") or "")
+    template = infra_machine.annotations.get(_CLONED_FROM)
+    parent = None
+    if control_plane := control_plane_of(machine.body):
+        parent = link(control_plane.kind, control_plane.name)
+    elif deployment := machine.labels.get(DEPLOYMENT_LABEL):
+        parent = link(kinds.MACHINE_DEPLOYMENT, deployment)
+    return Chain(
+        cluster=cluster,
+        infra_cluster=infra_of(cluster),
+        server=link(kinds.SERVER, infra_machine.ref.name),
+        machine=machine,
+        infra_machine=infra_machine,
+        parent=parent,
+        template=link(kinds.TEMPLATE, template) if template else None,
+    )
+
+
+def bastion_enabled(infra_cluster: Link) -> bool:
+    bastion = infra_cluster.at("spec", "bastion")
+    return bastion is not None and bastion.get("enabled") is not False
+
+
+def _has_bastion(chain: Chain) -> bool:
+    infra = chain.infra_cluster
+    if infra is None or infra.body is None:
+        return False
+    owners = [owner["kind"] for owner in chain.server.at("metadata", "ownerReferences") or ()]
+    if chain.server.body is not None:
+        # A Machine may bear the bastion's name; its server belongs to an OpenStackMachine.
+        return kinds.OPENSTACK_MACHINE.name not in owners
+    if "cluster.x-k8s.io/managed-by" in infra.annotations:
+        return False  # CAPO makes no bastion for a cluster that it does not manage.
+    return bastion_enabled(infra) or bool(infra.at("status", "bastion", "id"))

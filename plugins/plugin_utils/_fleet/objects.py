@@ -1,0 +1,83 @@
+"""Two ways to look up custom resources: from whole lists, or one by one and fresh."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Protocol
+
+from .._data import Json, dig
+from .._kube import kinds
+from .._kube.api import KubeApi
+from .._kube.kinds import Kind
+from .._threads import Memo, in_parallel
+from .records import Ref
+
+CONTROL_PLANE_LABEL = "cluster.x-k8s.io/control-plane"
+
+_PARALLEL_LISTS = 4
+
+
+class Objects(Protocol):
+    def get(self, ref: Ref) -> Json | None: ...
+
+
+class Listing:
+    """Every object that machines are made of, in some namespaces (None: in all)."""
+
+    def __init__(self, api: KubeApi, namespaces: Sequence[str | None], machine_selector: str | None = None) -> None:
+        self._api = api
+        self._namespaces = namespaces
+        self._machine_selector = machine_selector
+        self._objects: dict[Kind, dict[tuple[str, str], Json]] = {}
+
+        # Records first. Were a declaration read before them, another run could act on a newer
+        # one in between, and its record would look like something withdrawn.
+        self._load([kinds.OPENSTACK_MACHINE, kinds.OPENSTACK_CLUSTER, *self._served([kinds.SERVER])])
+        self._load([kinds.MACHINE, kinds.CLUSTER, kinds.MACHINE_DEPLOYMENT, kinds.TEMPLATE])
+        owners = (control_plane_of(machine) for machine in self.all(kinds.MACHINE) if is_openstack(machine))
+        self._load(self._served({owner.kind for owner in owners if owner}))
+
+    def get(self, ref: Ref) -> Json | None:
+        return self._objects.get(ref.kind, {}).get((ref.namespace, ref.name))
+
+    def all(self, kind: Kind) -> list[Json]:
+        return list(self._objects.get(kind, {}).values())
+
+    def _served(self, wanted: Iterable[Kind]) -> list[Kind]:
+        return [kind for kind in wanted if self._api.serves(kind)]
+
+    def _load(self, wanted: list[Kind]) -> None:
+        def fetch(job: tuple[Kind, str | None]) -> list[Json]:
+            return self._api.list(*job, self._machine_selector if job[0] == kinds.MACHINE else None)
+
+        jobs = [(kind, namespace) for kind in wanted for namespace in self._namespaces]
+        for (kind, _namespace), items in zip(jobs, in_parallel(fetch, jobs, _PARALLEL_LISTS), strict=True):
+            named = self._objects.setdefault(kind, {})
+            named.update(((item["metadata"]["namespace"], item["metadata"]["name"]), item) for item in items)
+
+
+class FreshObjects:
+    """Single reads, for one machine that is about to be written to."""
+
+    def __init__(self, api: KubeApi, holders: Iterable[Ref]) -> None:
+        self._read: Memo[Ref, Json | None] = Memo(lambda ref: api.get(ref.kind, ref.namespace, ref.name))
+        for holder in holders:  # Records first, as in Listing.
+            self._read(holder)
+
+    def get(self, ref: Ref) -> Json | None:
+        return self._read(ref)
+
+
+def is_openstack(machine: Json) -> bool:
+    return bool(dig(machine, "spec", "infrastructureRef", "kind") == kinds.OPENSTACK_MACHINE.name)
+
+
+def control_plane_of(machine: Json) -> Ref | None:
+    """The control plane object, of any provider, that owns a Machine."""
+    metadata = machine["metadata"]
+    if CONTROL_PLANE_LABEL not in (metadata.get("labels") or {}):
+        return None
+    for owner in metadata.get("ownerReferences") or ():
+        if owner["kind"] not in (kinds.CLUSTER.name, "MachineSet") and "/" in owner["apiVersion"]:
+            return Ref(Kind(owner["apiVersion"].partition("/")[0], owner["kind"]), metadata["namespace"], owner["name"])
+    return None

@@ -1,0 +1,80 @@
+"""Describing machines as plain data for the inventory. This is what the cache holds, so nothing here is secret."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from ipaddress import ip_address
+
+from .._data import Json
+from .._fleet.objects import Listing
+from .._fleet.reader import read_all
+from .._fleet.records import Machine
+from .._kube import kinds
+from .._kube.api import KubeApi
+
+
+@dataclass(frozen=True)
+class Selection:
+    namespaces: Sequence[str] = ()
+    #: Names, or `<namespace>/<name>`.
+    clusters: Sequence[str] = ()
+    label_selector: str | None = None
+
+
+def describe_fleet(api: KubeApi, selection: Selection) -> list[Json]:
+    namespaces: list[str | None] = list(dict.fromkeys(selection.namespaces)) or [None]
+    listing = Listing(api, namespaces, selection.label_selector)
+    newest: dict[str, str] = {}
+    for item in (*listing.all(kinds.OPENSTACK_MACHINE), *listing.all(kinds.SERVER)):
+        namespace, created = item["metadata"]["namespace"], item["metadata"]["creationTimestamp"]
+        newest[namespace] = max(newest.get(namespace, ""), created)
+
+    machines = [machine for machine in read_all(listing) if _in_clusters(machine, selection.clusters)]
+    if selection.label_selector and any(machine.key.bastion for machine in machines):
+        # A bastion has no Machine; it goes by the labels of its OpenStackCluster.
+        lists = (api.list(kinds.OPENSTACK_CLUSTER, namespace, selection.label_selector) for namespace in namespaces)
+        selected = {(item["metadata"]["namespace"], item["metadata"]["name"]) for items in lists for item in items}
+        machines = [
+            m for m in machines if not m.key.bastion or (m.spec and (m.key.namespace, m.spec.ref.name) in selected)
+        ]
+
+    machines.sort(key=lambda machine: (machine.key.namespace, machine.cluster, machine.key.name))
+    return [_describe(machine, api.server, newest.get(machine.key.namespace, "")) for machine in machines]
+
+
+def _in_clusters(machine: Machine, clusters: Sequence[str]) -> bool:
+    return not clusters or machine.cluster in clusters or f"{machine.key.namespace}/{machine.cluster}" in clusters
+
+
+def _describe(machine: Machine, server: str, newest: str) -> Json:
+    variables = {
+        **({"ansible_host": machine.address} if _is_address(machine.address) else {}),
+        "capo_namespace": machine.key.namespace,
+        "capo_name": machine.key.name,
+        "capo_cluster": machine.cluster,
+        "capo_role": machine.role,
+        "capo_state": machine.state,
+        "capo_ready": machine.state == "ready",
+        "capo_server_id": machine.server_id,
+        "capo_provider_id": machine.provider_id,
+        "capo_region": machine.identity.region if machine.identity else "",
+        "capo_ports": [{"id": port.id, "name": port.name, "network_id": port.network_id} for port in machine.ports],
+        "capo_labels": dict(machine.labels),
+        "capo_management": {"server": server, "cluster_uid": machine.cluster_uid, "newest_machine": newest},
+    }
+    return {
+        "variables": variables,
+        "zone": machine.zone,
+        "deployment": machine.deployment,
+        "topology": machine.topology_deployment,
+    }
+
+
+def _is_address(text: str) -> bool:
+    """This goes on ssh's command line, so a tenant must not be able to put anything else there."""
+    try:
+        ip_address(text)
+    except ValueError:
+        return False
+    return "%" not in text

@@ -1,0 +1,32 @@
+"""The kinds that are read, with the versions whose shape is known, newest first."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Kind:
+    group: str
+    name: str
+    #: Empty means any served version, for kinds of which only the metadata is used.
+    versions: tuple[str, ...] = ()
+
+
+_CAPI = "cluster.x-k8s.io"
+CAPO_GROUP = "infrastructure.cluster.x-k8s.io"
+_BETA = ("v1beta2", "v1beta1")
+
+CLUSTER = Kind(_CAPI, "Cluster", _BETA)
+MACHINE = Kind(_CAPI, "Machine", _BETA)
+MACHINE_DEPLOYMENT = Kind(_CAPI, "MachineDeployment", _BETA)
+
+OPENSTACK_CLUSTER = Kind(CAPO_GROUP, "OpenStackCluster", _BETA)
+OPENSTACK_MACHINE = Kind(CAPO_GROUP, "OpenStackMachine", _BETA)
+TEMPLATE = Kind(CAPO_GROUP, "OpenStackMachineTemplate", _BETA)
+SERVER = Kind(CAPO_GROUP, "OpenStackServer", ("v1alpha1",))
+CLUSTER_IDENTITY = Kind(CAPO_GROUP, "OpenStackClusterIdentity", ("v1alpha1",))
+
+NAMESPACE = Kind("", "Namespace", ("v1",))
+NODE = Kind("", "Node", ("v1",))
+SECRET = Kind("", "Secret", ("v1",))

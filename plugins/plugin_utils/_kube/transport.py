@@ -1,0 +1,128 @@
+"""Sending one request to a Kubernetes API server, as plain JSON: the library's object models are far slower."""
+
+from __future__ import annotations
+
+import json
+import ssl
+import threading
+import warnings
+from typing import Any
+
+from .._data import Json
+from .._findings import CapoError
+from .._http import NoReplyError, Reply, root_cause, without_userinfo
+from .._libraries import importing
+from .kubeconfig import configure
+
+_POOL_SIZE = 32
+# The library keeps one process-wide table of the temporary files that hold inline keys.
+_loading = threading.Lock()
+
+
+class Transport:
+    def __init__(self, options: Json, subject: str, timeout: float) -> None:
+        with importing("kubernetes"):
+            import urllib3
+            from kubernetes.client.rest import RESTClientObject
+            from kubernetes.config import kube_config
+
+        with _loading:
+            try:
+                self._configuration = configure(options, subject)
+                context = _tls_context(self._configuration, subject)
+            finally:
+                # Keys are in memory now. The library would remove them at exit, which a forked worker never reaches.
+                kube_config._cleanup_temp_files()
+
+        self._configuration.connection_pool_maxsize = _POOL_SIZE
+        if "proxy_headers" in options:
+            self._configuration.proxy_headers = _proxy_headers(options["proxy_headers"], subject)
+        self._pool = RESTClientObject(self._configuration).pool_manager
+        self._pool.connection_pool_kw.update(ssl_context=context, ca_certs=None, cert_file=None, key_file=None)
+        if not self._configuration.verify_ssl:
+            warnings.simplefilter("ignore", urllib3.exceptions.InsecureRequestWarning)
+
+        self._timeout = timeout
+        self._user: str | None = options.get("impersonate_user")
+        self._groups: list[str] = options.get("impersonate_groups", [])
+        self.server = without_userinfo(self._configuration.host)
+        self.secrets = [str(header).split()[-1] for header in self._configuration.api_key.values() if header]
+
+    def send(self, method: str, path: str, patch: Json | None = None) -> Reply:
+        from urllib3 import exceptions
+
+        body = None if patch is None else json.dumps(patch).encode()
+        try:
+            response = self._pool.request(
+                method,
+                self._configuration.host + path,
+                body=body,
+                headers=self._headers(),
+                timeout=self._timeout,
+                retries=False,
+                redirect=False,
+            )
+        except (exceptions.HTTPError, OSError, ValueError) as failure:
+            passing = isinstance(failure, (exceptions.ProtocolError, exceptions.NewConnectionError))
+            raise NoReplyError(root_cause(failure), lasting=not passing) from None
+        return Reply(response.status, response.data, response.headers.get("Retry-After"))
+
+    def close(self) -> None:
+        self._pool.clear()
+
+    def _headers(self) -> Any:
+        from urllib3.response import HTTPHeaderDict  # type: ignore[attr-defined]
+
+        headers = HTTPHeaderDict(
+            {
+                "Accept": "application/json",
+                "Content-Type": "application/merge-patch+json",
+                "User-Agent": "capo.networking",
+            }
+        )
+        # Asked for on each request, because tokens from exec plugins and ServiceAccounts are renewed here.
+        for setting in self._configuration.auth_settings().values():
+            if setting["value"]:
+                headers["Authorization"] = setting["value"].strip()
+        if self._user:
+            headers["Impersonate-User"] = self._user
+        for group in self._groups:
+            headers.add("Impersonate-Group", group)
+        return headers
+
+
+def _tls_context(configuration: Any, subject: str) -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        if not configuration.verify_ssl:
+            context.check_hostname = False
+            context.verify_mode = ssl.CERT_NONE
+        elif configuration.ssl_ca_cert:
+            context.load_verify_locations(configuration.ssl_ca_cert)
+        else:
+            context.load_default_certs()
+        if configuration.cert_file:
+            # An empty password makes an encrypted key fail; without one OpenSSL would prompt and hang.
+            context.load_cert_chain(configuration.cert_file, configuration.key_file, password="")
+    except OSError as cause:
+        raise CapoError(
+            "kubeconfig_invalid",
+            subject,
+            f"The CA certificate, client certificate or key cannot be loaded: {cause}.",
+            "Give each as PEM, in a file that exists or inline in the kubeconfig.",
+        ) from None
+    return context
+
+
+def _proxy_headers(given: Json, subject: str) -> dict[str, str]:
+    from urllib3.util import make_headers
+
+    try:
+        return make_headers(**given)
+    except TypeError:
+        raise CapoError(
+            "invalid_option",
+            subject,
+            "The option proxy_headers has an unknown key.",
+            "Use proxy_basic_auth, basic_auth or user_agent.",
+        ) from None

@@ -1,0 +1,201 @@
+"""Planning one field on all of a machine's ports. Check mode, the diff and the writes all come from this plan."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from .._findings import Finding, error, info, warning
+from .._fleet.records import Machine
+from .._kube import kinds
+from .._openstack.resources import Port
+from . import declarations, record, sources
+from .field import AnyField, Declaration, Neighbours, Placement, Settings
+from .placement import place
+from .port import PortCase, PortPlan, plan_port
+from .record import BySource, PortRecord, Record
+from .rules import Rules
+from .syntax import DeclarationError
+
+_NONE: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Situation:
+    """Everything that a machine's plan depends on."""
+
+    machine: Machine
+    #: Ports by id, as Neutron has them.
+    live: Mapping[str, Port]
+    settings: Settings
+    neighbours: Neighbours
+    #: By port id, what this run has added. It is ours even if a rival run has trimmed it from the record since.
+    added: Mapping[str, BySource] = field(default_factory=dict)
+
+    @property
+    def ports(self) -> dict[int, Port]:
+        return {port.index: self.live[port.id] for port in self.machine.ports if port.id in self.live}
+
+
+@dataclass(frozen=True)
+class MachinePlan:
+    ports: tuple[PortPlan, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    #: The record's text as it is stored, as it must be before any port is written, and as it should end.
+    stored: str | None = None
+    record_ahead: str | None = None
+    record_after: str | None = None
+
+    @property
+    def changes(self) -> bool:
+        return self.stored != self.record_after or any(plan.writes for plan in self.ports)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the sources and the record say, tied to the ports."""
+
+    cases: list[PortCase]
+    stored: Record
+    findings: list[Finding]
+    recordable: bool
+    #: Nothing failed to be read. What could not be read is unknown, and the unknown may want any entry.
+    certain: bool
+
+
+def plan_machine(of: AnyField, situation: Situation) -> MachinePlan:
+    machine, settings = situation.machine, situation.settings
+    reading = read(of, situation)
+    plans = plan_ports(reading.cases, of.rules(settings, situation.neighbours), machine)
+    findings = (
+        *reading.findings,
+        *declarations.unknown_annotations(machine),
+        *_unset_variable(of, reading.stored, settings),
+        *of.remarks(machine, [owners for plan in plans for owners in plan.owners.values()]),
+        *(finding for plan in plans for finding in plan.findings),
+    )
+    if not reading.recordable:
+        return MachinePlan(tuple(replace(plan, adopt=(), owners=plan.owners_before) for plan in plans), findings)
+
+    # A port that the machine no longer has leaves the record; one that was only not seen does not.
+    own = {port.id for port in machine.ports}
+    kept = {key: entry for key, entry in reading.stored.items() if key in own or len(own) < machine.port_count}
+    return MachinePlan(
+        ports=plans,
+        findings=findings,
+        stored=record.encode(reading.stored),
+        record_ahead=record.encode(kept | {plan.port.id: plan.record_ahead for plan in plans}),
+        record_after=record.encode(kept | {plan.port.id: plan.record_after for plan in plans}),
+    )
+
+
+def read(of: AnyField, situation: Situation) -> Reading:
+    machine, ports = situation.machine, situation.ports
+    stored, record_problem = stored_record(type(of), machine)
+    placements, said = _placed(of, declarations.collect(type(of), machine, situation.settings), situation)
+    certain = not record_problem and len(ports) == machine.port_count and not any(each.failed for each in said)
+
+    cases = []
+    for index, port in ports.items():
+        kept = stored.get(port.id, PortRecord()).also_owning(situation.added.get(port.id, {}))
+        declared = dict.fromkeys(_deleted_annotations(machine, kept, said), _NONE)
+        declared |= {source: placement.get(port.id, _NONE) for source, placement in placements.items()}
+        implied = of.implied(machine, index, port, declared.get(sources.SPEC))
+        if record_problem:
+            implied &= declared.get(sources.SPEC, _NONE)  # The record may say that one of them was dropped.
+        cases.append(PortCase(port, declared, situation.settings.policy, kept, implied, may_remove=certain))
+
+    findings = [record_problem, *(each.finding for each in said), *_missing_ports(situation)]
+    return Reading(cases, stored, [finding for finding in findings if finding], not record_problem, certain)
+
+
+def plan_ports(cases: Sequence[PortCase], rules: Rules, machine: Machine) -> tuple[PortPlan, ...]:
+    plans = tuple(_plan_if_attached_here(case, rules, machine) for case in cases)
+    if not any(plan.refused for plan in plans):
+        return plans
+    # A refused entry may be the mistyped successor of one that looks withdrawn.
+    return tuple(
+        _plan_if_attached_here(replace(case, may_remove=False), rules, machine) if plan.remove else plan
+        for case, plan in zip(cases, plans, strict=True)
+    )
+
+
+def stored_record(of: type[AnyField], machine: Machine) -> tuple[Record, Finding | None]:
+    """The record, or an empty one and the reason why the stored text must be left alone."""
+    holder = next((holder for holder in machine.holders if of.record_annotation in holder.annotations), None)
+    if holder is None:
+        return {}, None
+    subject = f"{holder.ref}, annotation {of.record_annotation}"
+    effect = "It is left as it is, and nothing is removed from this machine."
+    try:
+        return record.decode(holder.annotations[of.record_annotation], of.is_key), None
+    except record.NewerRecordError as cause:
+        message = f"A later release wrote this record: {cause}. {effect}"
+        return {}, error("record_newer", subject, message, "Upgrade the collection.")
+    except record.UnreadableRecordError as cause:
+        remedy = "Restore the annotation, or delete it: what is declared is then adopted again."
+        return {}, error("record_unreadable", subject, f"This record cannot be read: {cause}. {effect}", remedy)
+
+
+def _placed(
+    of: AnyField, said: list[Declaration], situation: Situation
+) -> tuple[dict[str, Placement], list[Declaration]]:
+    """The placement of each source that has one, and the declarations, with those that have none marked as failed."""
+    placements, judged = {}, []
+    for declaration in said:
+        try:
+            if declaration.items is not None:
+                placements[declaration.source] = place(
+                    of, declaration.items, situation.ports, situation.machine.port_count
+                )
+            judged.append(declaration)
+        except DeclarationError as problem:
+            judged.append(declarations.invalid(declaration.source, declaration.subject, problem))
+    return placements, judged
+
+
+def _deleted_annotations(machine: Machine, kept: PortRecord, said: list[Declaration]) -> Iterator[str]:
+    """Recorded annotations that are gone from an object that was read. They withdraw."""
+    unread = {ref.kind.name for ref in machine.missing_parents}
+    if machine.template and machine.template.spec is None:
+        unread.add(kinds.TEMPLATE.name)
+    for source in kept.wanted.keys() - {declaration.source for declaration in said}:
+        if sources.annotated_kind(source) not in (None, *unread):
+            yield source
+
+
+def _plan_if_attached_here(case: PortCase, rules: Rules, machine: Machine) -> PortPlan:
+    plan = plan_port(case, rules)
+    port = case.port
+    if port.device_id in ("", machine.server_id):
+        return plan
+    if machine.server_id:
+        finding = (error if plan.writes else warning)(
+            "port_attached_elsewhere",
+            port,
+            f"It is attached to server {port.device_id}, not to its own ({machine.server_id}), and is left alone.",
+            "Attach it to the machine's server again, or replace the machine.",
+        )
+    else:
+        message = f"It is attached to server {port.device_id}, and CAPO has not yet said which server is the machine's."
+        finding = info("server_unknown", port, message, "Run again once the machine has its instance id.")
+    untouched = PortPlan(port, plan.before, record_ahead=case.record, record_after=case.record)
+    return replace(untouched, findings=(finding,), refused=True)
+
+
+def _missing_ports(situation: Situation) -> Iterator[Finding]:
+    machine = situation.machine
+    for port in machine.ports:
+        if port.id not in situation.live:
+            yield (error if machine.state == "ready" else warning)(
+                "port_missing",
+                machine.key,
+                f"Neutron does not show its port {port.id}, so nothing is removed from its other ports.",
+                "Check that the credential is for the machine's project and region. "
+                "If the port is gone, replace the machine.",
+            )
+
+
+def _unset_variable(of: AnyField, stored: Record, settings: Settings) -> Iterator[Finding]:
+    if settings.extra is None and any(sources.variable(settings.owner) in entry.wanted for entry in stored.values()):
+        yield declarations.variable_unset(type(of), settings)

@@ -1,0 +1,206 @@
+"""Planning one list on one port, which other writers share. Pure: the same input gives the same plan."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from .._findings import Finding, error, info, printable, some_of
+from .._openstack.resources import Port
+from . import sources
+from .record import BySource, PortRecord
+from .rules import Claim, Entry, Rules
+
+Policy = Literal["add_only", "sync", "exclusive"]
+
+
+@dataclass(frozen=True)
+class PortCase:
+    port: Port
+    #: What the sources that were read want now. Any other source still wants what the record says.
+    declared: BySource
+    policy: Policy = "sync"
+    record: PortRecord = field(default_factory=PortRecord)
+    #: What the source `spec` is taken to have given when the record does not mention it.
+    implied: frozenset[str] = frozenset()
+    may_add: bool = True
+    may_remove: bool = True
+    #: Remove X/32 along with X, although someone else must have written it.
+    every_spelling: bool = False
+
+
+@dataclass(frozen=True)
+class PortPlan:
+    port: Port
+    before: tuple[Entry, ...]
+    add: tuple[Entry, ...] = ()
+    remove: tuple[Entry, ...] = ()
+    adopt: tuple[str, ...] = ()
+    #: The sources behind each key, before and after.
+    owners_before: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    owners: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    #: To be stored before the write, so that no entry is ever on the port without an owner.
+    record_ahead: PortRecord = field(default_factory=PortRecord)
+    record_after: PortRecord = field(default_factory=PortRecord)
+    findings: tuple[Finding, ...] = ()
+    #: Something wanted was refused, so the declarations cannot be trusted to remove anything.
+    refused: bool = False
+
+    @property
+    def after(self) -> tuple[Entry, ...]:
+        return (*(entry for entry in self.before if entry not in self.remove), *self.add)
+
+    @property
+    def writes(self) -> bool:
+        return bool(self.add or self.remove)
+
+
+def plan_port(case: PortCase, rules: Rules) -> PortPlan:
+    port = case.port
+    live = rules.entries(port)
+    present = {entry.key for entry in live}
+
+    gave = {sources.SPEC: case.implied, **case.record.wanted}
+    wants = {**gave, **case.declared}
+    wanted = _owners(wants, rules)
+    ours = _keys(gave) | _keys(case.record.withdrawn)
+
+    adoptable = [key for key in wanted if key in present and key not in ours]
+    doomed = _doomed(case, present - wanted.keys(), ours)
+    claims = {key: rules.claim(port, key) for key in (*adoptable, *sorted(doomed, key=rules.order))}
+    # Doubt protects what is not ours. What is ours needs a certain claim to be left behind.
+    theirs = {key for key, claim in claims.items() if claim is Claim.CONTROLLER}
+    doubtful = [key for key, claim in claims.items() if claim is Claim.UNKNOWN and key not in ours]
+    remove = _spellings(
+        live, doomed - theirs - set(doubtful), rules, every=case.every_spelling or case.policy == "exclusive"
+    )
+
+    refusals = {key: refusal for key in wanted if case.may_add and (refusal := rules.refusal(port, key))}
+    missing = [key for key in wanted if key not in present and key not in refusals] if case.may_add else []
+    room = len(missing) if rules.limit is None else max(rules.limit - len(live) + len(remove), 0)
+    add = tuple(rules.new_entry(key) for key in missing[:room])
+
+    findings = [
+        _attributed(refusal.as_warning() if key in present else refusal, wanted[key])
+        for key, refusal in refusals.items()
+    ]
+    if missing[room:]:
+        findings.append(_over_limit(port, missing[room:], rules))
+    if doubtful:
+        findings.append(_in_doubt(port, doubtful))
+    findings += _stale_copies(gave, wants, wanted, rules)
+
+    held = (present | {entry.key for entry in add}) - theirs - set(doubtful)
+    recorded = {source: keys & (held | gave.get(source, frozenset())) for source, keys in wants.items()}
+    withdrawn = _merged(gave, case.record.withdrawn, within=(present & ours) - wanted.keys() - theirs)
+    staying = _merged(withdrawn, within=present - {entry.key for entry in remove})
+    plan = PortPlan(
+        port=port,
+        before=live,
+        add=add,
+        remove=remove,
+        adopt=tuple(key for key in adoptable if key in held),
+        owners_before=_owners(gave, rules),
+        owners=_owners(recorded, rules),
+        record_ahead=PortRecord(_beyond_creation(recorded, case.implied), withdrawn),
+        record_after=PortRecord(_beyond_creation(recorded, case.implied), staying),
+        findings=tuple(findings),
+        refused=any(key not in present for key in refusals),
+    )
+    if plan.writes and (veto := rules.veto(port, [entry.key for entry in plan.after])):
+        frozen = plan_port(replace(case, may_add=False, may_remove=False), rules)
+        return replace(frozen, findings=(*plan.findings, veto), refused=True)
+    return plan
+
+
+def _doomed(case: PortCase, unwanted: set[str], ours: set[str]) -> set[str]:
+    if not case.may_remove or case.policy == "add_only":
+        return set()
+    return unwanted if case.policy == "exclusive" else unwanted & ours
+
+
+def _spellings(live: tuple[Entry, ...], keys: set[str], rules: Rules, *, every: bool) -> tuple[Entry, ...]:
+    """The entries behind some keys. Where our spelling stands beside another, the other is someone else's."""
+    labels = {entry.label for entry in live}
+    own = {key: rules.new_entry(key).label for key in keys}
+    return tuple(
+        entry
+        for entry in live
+        if entry.key in keys and (every or entry.label == own[entry.key] or own[entry.key] not in labels)
+    )
+
+
+def _owners(by_source: BySource, rules: Rules) -> dict[str, tuple[str, ...]]:
+    """Each key with its sources, in the order in which keys get free slots."""
+    owners: dict[str, tuple[str, ...]] = {}
+    for source in sorted(by_source, key=sources.rank):
+        for key in sorted(by_source[source], key=rules.order):
+            owners[key] = (*owners.get(key, ()), source)
+    return owners
+
+
+def _keys(by_source: BySource) -> set[str]:
+    return {key for keys in by_source.values() for key in keys}
+
+
+def _merged(*parts: BySource, within: set[str]) -> dict[str, frozenset[str]]:
+    merged: dict[str, frozenset[str]] = {}
+    for part in parts:
+        for source, keys in part.items():
+            if keys & within:
+                merged[source] = merged.get(source, frozenset()) | (keys & within)
+    return merged
+
+
+def _beyond_creation(recorded: BySource, implied: frozenset[str]) -> dict[str, frozenset[str]]:
+    """Leave out what goes without saying. An empty `spec` does not: it says that a creation pair was dropped."""
+    return {
+        source: keys
+        for source, keys in recorded.items()
+        if keys != (implied if source == sources.SPEC else frozenset())
+    }
+
+
+def _attributed(finding: Finding, owners: Iterable[str]) -> Finding:
+    named = [sources.describe(source) for source in owners if source != sources.TASK]
+    if not named:
+        return finding
+    return replace(finding, message=f"{finding.message} Declared by: {printable(some_of(named))}.")
+
+
+def _over_limit(port: Port, keys: list[str], rules: Rules) -> Finding:
+    return error(
+        "pair_limit",
+        port,
+        f"A port holds at most {rules.limit} pairs, so there is no room for {some_of(keys, 20)}.",
+        "Withdraw pairs, cover several with one CIDR, or raise max_allowed_address_pair in Neutron "
+        "and address_pairs_limit with it.",
+    )
+
+
+def _in_doubt(port: Port, keys: list[str]) -> Finding:
+    return info(
+        "owner_unknown",
+        port,
+        f"{some_of(keys, 10)} may belong to the cloud controller, and is neither adopted nor removed.",
+        "A CIDR is told from a pod range by the workload cluster's Nodes: make that cluster reachable.",
+    )
+
+
+def _stale_copies(
+    gave: BySource, wants: BySource, wanted: Mapping[str, tuple[str, ...]], rules: Rules
+) -> list[Finding]:
+    """Tell whoever withdraws an entry and sees it stay where the other copy is."""
+    dropped = {key for source, keys in gave.items() for key in keys - wants[source]}
+    return [
+        info(
+            "still_declared",
+            sources.describe(source),
+            f"It still declares {rules.new_entry(key).label}, which another source has withdrawn.",
+            "Withdraw it there too if it should go.",
+        )
+        for key in sorted(dropped & wanted.keys(), key=rules.order)
+        for source in wanted[key]
+        if key in gave.get(source, ())
+    ]

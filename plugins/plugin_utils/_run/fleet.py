@@ -1,0 +1,111 @@
+"""The fleet form: one field on many machines, with lists in place of single reads and one login per credential."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from .._findings import error
+from .._openstack.credentials import Credential
+from .._plan import declarations
+from .._plan.field import AnyField, Settings
+from .._plan.machine import stored_record
+from .._threads import grouped, in_parallel
+from .budget import RemovalBudget
+from .connections import Connections
+from .hosts import Host
+from .machine import GONE, MachineJob, reason_to_skip
+from .outcome import Outcome, failing_only
+
+_PARALLEL_CLOUDS = 8
+
+
+@dataclass(frozen=True)
+class FleetRun:
+    kind: type[AnyField]
+    connections: Connections
+    check_mode: bool
+    concurrency: int
+    max_removals: int | None
+    #: Called with the number of machines that need writing, each time one is done.
+    progress: Callable[[int], None]
+
+    def reconcile(
+        self, hosts: Sequence[tuple[Host, Settings]], only_counted: Collection[str] = ()
+    ) -> dict[str, Outcome]:
+        """Hosts in `only_counted` belong to other batches: their removals count, but they are not written to."""
+        outcomes = {host.name: Outcome() for host, _settings in hosts}
+        namespaces = grouped(hosts, lambda pair: pair[0].key.namespace).values()
+        located = in_parallel(lambda part: self._locate(part, outcomes), namespaces, _PARALLEL_CLOUDS)
+        by_cloud = grouped((found for part in located for found in part), lambda found: found[0])
+        clouds = [(credential, [job for _credential, job in found]) for credential, found in by_cloud.items()]
+        planned = in_parallel(lambda cloud: self._plan(*cloud), clouds, _PARALLEL_CLOUDS)
+
+        jobs = [job for part in planned for job in part]
+        budget = RemovalBudget(self.max_removals)
+        with failing_only(*(job.outcome for job in jobs if job.plan.changes)):
+            budget.spend(job.plan for job in jobs)
+            todo = [[job for job in part if job.unsettled and job.host.name not in only_counted] for part in planned]
+            total = sum(map(len, todo))
+            in_parallel(lambda part: self._settle(part, budget, total), todo, _PARALLEL_CLOUDS)
+        for job in jobs:
+            job.outcome.findings += job.plan.findings
+        return {name: outcome for name, outcome in outcomes.items() if name not in only_counted}
+
+    def _locate(
+        self, hosts: Sequence[tuple[Host, Settings]], outcomes: Mapping[str, Outcome]
+    ) -> list[tuple[Credential | None, MachineJob]]:
+        located: list[tuple[Credential | None, MachineJob]] = []
+        for host, settings in hosts:
+            outcome = outcomes[host.name]
+            with failing_only(outcome):
+                management = self.connections.management(host)
+                machine = management.machine(host)
+                outcome.skipped = reason_to_skip(machine, settings) if machine else GONE
+                if machine and not outcome.skipped:
+                    credential = None if settings.release == "forget" else management.credential(host, machine)
+                    located.append((credential, MachineJob(self.kind, host, settings, management, machine, outcome)))
+                elif machine and machine.writable and machine.lacks_network and not settings.release:
+                    outcome.findings.append(
+                        error(
+                            "no_network",
+                            machine.key,
+                            "Its spec names no network and its cluster has none, so CAPO will never give it a port; "
+                            "waiting does not help.",
+                            "Add ports, each with a network, to a new OpenStackMachineTemplate, "
+                            "or have the OpenStackCluster's manager set status.network.",
+                        )
+                    )
+        return located
+
+    def _plan(self, credential: Credential | None, jobs: list[MachineJob]) -> list[MachineJob]:
+        planned = []
+        with failing_only(*(job.outcome for job in jobs)):
+            if credential:
+                self._read_cloud(credential, jobs)
+            for job in jobs:
+                with failing_only(job.outcome):
+                    job.make_plan()
+                    planned.append(job)
+        return planned
+
+    def _read_cloud(self, credential: Credential, jobs: list[MachineJob]) -> None:
+        field = self.kind(self.connections.surroundings(credential))
+        live = field.surroundings.neutron.ports(port.id for job in jobs for port in job.machine.ports)
+        work = []
+        for job in jobs:
+            job.field = field
+            job.live = {port.id: live[port.id] for port in job.machine.ports if port.id in live}
+            said = declarations.collect(self.kind, job.machine, job.settings)
+            stored, _problem = stored_record(self.kind, job.machine)
+            recorded = {key for entry in stored.values() for keys in entry.wanted.values() for key in keys}
+            work.append((list(job.live.values()), [item for each in said for item in each.items or ()], recorded))
+        field.prefetch(work)
+
+    def _settle(self, jobs: list[MachineJob], budget: RemovalBudget, total: int) -> None:
+        def settle(job: MachineJob) -> None:
+            with failing_only(job.outcome):
+                job.settle(budget, check_mode=self.check_mode)
+            self.progress(total)
+
+        in_parallel(settle, jobs, self.concurrency)

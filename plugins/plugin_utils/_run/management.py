@@ -1,0 +1,98 @@
+"""One management cluster for the length of a task: each list, Secret and workload cluster is read once."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass
+
+from .._data import Json, dig
+from .._findings import CapoError
+from .._fleet.objects import FreshObjects, Listing
+from .._fleet.reader import read_all, read_machine
+from .._fleet.records import Identity, Machine, MachineKey, Ref
+from .._kube import kinds, workload
+from .._kube.api import KubeApi
+from .._kube.options import with_environment
+from .._openstack.credentials import Credential, OperatorCredential, TenantCredential
+from .._openstack.identity import credential_of
+from .._threads import Memo
+from .hosts import Host
+
+
+@dataclass(frozen=True)
+class Namespace:
+    listing: Listing
+    machines: Mapping[MachineKey, Machine]
+    machine_ports: frozenset[str]
+
+
+class Management:
+    def __init__(self, options: Json) -> None:
+        self.api = KubeApi(with_environment(options), "the management cluster")
+        self.namespace = Memo(self._read_namespace)
+        self._credentials: Memo[Identity, TenantCredential] = Memo(lambda identity: credential_of(self.api, identity))
+        self._nodes = Memo(self._read_nodes)
+
+    def machine(self, host: Host) -> Machine | None:
+        """The host's machine as it is now, or None if it is gone."""
+        namespace = self.namespace(host.key.namespace)
+        machine = namespace.machines.get(host.key)
+        uid = dig(namespace.listing.get(Ref(kinds.CLUSTER, host.key.namespace, host.cluster)), "metadata", "uid")
+        # One cluster can have several addresses and two can share one, so where it can, the Cluster's uid decides.
+        if uid and uid == host.origin.cluster_uid:
+            return machine
+        namesake = machine and uid and host.origin.cluster_uid
+        if self.api.server == host.origin.server and not namesake:
+            return machine
+        raise CapoError(
+            "wrong_management_cluster",
+            f"Cluster {host.key.namespace}/{host.cluster}",
+            f"The inventory saw it at {host.origin.server}; the task reached {self.api.server}, "
+            f"which has {'another Cluster of that name' if uid else 'no such Cluster'}.",
+            "Point capo_kubernetes or the Kubernetes credential at the inventory's cluster, or refresh the inventory.",
+        )
+
+    def reread(self, machine: Machine) -> Machine | None:
+        return read_machine(FreshObjects(self.api, [holder.ref for holder in machine.holders]), machine.key)
+
+    def credential(self, host: Host, machine: Machine) -> Credential:
+        if host.cloud:
+            return OperatorCredential.of(host.cloud, machine.identity.region if machine.identity else "")
+        if machine.identity is None:
+            raise CapoError(
+                "identity_missing",
+                machine.key,
+                "Neither it nor its OpenStackCluster has an identityRef.",
+                "Give it one, or set capo_cloud.",
+            )
+        return self._credentials(machine.identity)
+
+    def nodes(self, host: Host) -> list[Json]:
+        return self._nodes((host.key.namespace, host.cluster, json.dumps(host.workload_kubeconfig)))
+
+    def pod_ranges(self, host: Host) -> frozenset[str] | None:
+        """None if they cannot be read."""
+        if host.key.bastion:
+            return frozenset()
+        try:
+            return frozenset(cidr for node in self.nodes(host) for cidr in _pod_ranges(node))
+        except CapoError:
+            return None
+
+    def _read_namespace(self, name: str) -> Namespace:
+        listing = Listing(self.api, [name])
+        machines = {machine.key: machine for machine in read_all(listing)}
+        return Namespace(listing, machines, frozenset(port.id for each in machines.values() for port in each.ports))
+
+    def _read_nodes(self, key: tuple[str, str, str]) -> list[Json]:
+        namespace, cluster, own_kubeconfig = key
+        with closing(workload.connect(self.api, namespace, cluster, json.loads(own_kubeconfig))) as api:
+            return api.list(kinds.NODE, None)
+
+
+def _pod_ranges(node: Json) -> Iterator[str]:
+    yield from dig(node, "spec", "podCIDRs") or ()
+    if cidr := dig(node, "spec", "podCIDR"):
+        yield cidr

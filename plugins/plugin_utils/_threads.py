@@ -1,0 +1,58 @@
+"""Small tools for doing requests side by side."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Hashable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Generic, TypeVar
+
+from ._findings import CapoError
+
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+Value = TypeVar("Value")
+
+
+def in_parallel(work: Callable[[Item], Value], items: Iterable[Item], workers: int) -> list[Value]:
+    items = list(items)
+    if len(items) <= 1 or workers == 1:
+        return [work(item) for item in items]
+    pool = ThreadPoolExecutor(min(workers, len(items)))
+    try:
+        return list(pool.map(work, items))
+    finally:
+        # After Ctrl-C or a task's time-out, work that has not begun must not begin.
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups
+
+
+class Memo(Generic[Key, Value]):
+    """Loads each key once across threads. A failure is kept too: a hundred machines wait for one time-out."""
+
+    def __init__(self, load: Callable[[Key], Value]) -> None:
+        self._load = load
+        self._locks: dict[Key, threading.Lock] = {}
+        self._values: dict[Key, Value] = {}
+        self._failures: dict[Key, CapoError] = {}
+
+    def __call__(self, key: Key) -> Value:
+        with self._locks.setdefault(key, threading.Lock()):
+            if key in self._failures:
+                raise self._failures[key]
+            if key not in self._values:
+                try:
+                    self._values[key] = self._load(key)
+                except CapoError as failure:
+                    self._failures[key] = failure
+                    raise
+            return self._values[key]
+
+    def loaded(self) -> list[Value]:
+        return list(self._values.values())
