@@ -1,0 +1,42 @@
+# Every target sets up what it needs, inside this folder.
+
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+READY := .venv/ready
+export PATH := $(BIN):$(PATH)
+
+.PHONY: demo test lint unit integration lab-up lab-down pins
+
+demo: $(READY)  ## Start the lab, seed a cluster and run the playbook on it
+	@$(BIN)/python -m tests.demo
+
+test: lint unit integration  ## Everything that CI runs
+
+lint: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/python -m tests.harness.lint
+
+unit: $(READY)  ## Needs no lab
+	$(BIN)/pytest -q tests/unit
+
+integration: $(READY)  ## ARGS="-k name" picks tests. A lab that was down before is stopped afterwards.
+	@$(BIN)/python -m tests.lab status >/dev/null 2>&1 || trap '$(BIN)/python -m tests.lab down' EXIT; \
+	$(BIN)/python -m tests.lab up && $(BIN)/pytest -q -n 3 --dist worksteal tests/integration $(ARGS)
+
+lab-up: $(READY)
+	@$(BIN)/python -m tests.lab up
+
+lab-down: $(READY)
+	@$(BIN)/python -m tests.lab down
+
+pins: $(READY)  ## Resolve the requirements anew
+	$(BIN)/uv pip compile -q --universal --python-version 3.11 --no-annotate --no-header \
+		tests/requirements.in -o tests/requirements.txt
+	$(BIN)/uv pip compile -q --python-version 3.11 --no-annotate \
+		tests/lab/openstack-requirements.in -o tests/lab/openstack-requirements.txt
+
+$(READY): tests/requirements.txt
+	@sh tests/make-venv.sh $(PYTHON)
+	@touch $@

@@ -1,0 +1,11 @@
+"""Public names, spelled out here so that the tests notice if the collection changes one."""
+
+PAIRS = "capo.networking/address-pairs"
+GROUPS = "capo.networking/security-groups"
+IGNORE = "capo.networking/ignore"
+PAIRS_RECORD = "capo.networking/applied-address-pairs"
+GROUPS_RECORD = "capo.networking/applied-security-groups"
+
+PAIRS_ONLY = ("--tags", "address_pairs")
+GROUPS_ONLY = ("--tags", "security_groups")
+PORT = r"/v2\.0/ports/"
