@@ -23,7 +23,7 @@ unit: $(READY)  ## Needs no lab
 
 integration: $(READY)  ## ARGS="-k name" picks tests. A lab that was down before is stopped afterwards.
 	@$(BIN)/python -m tests.lab status >/dev/null 2>&1 || trap '$(BIN)/python -m tests.lab down' EXIT; \
-	$(BIN)/python -m tests.lab up && $(BIN)/pytest -q -n 3 --dist worksteal tests/integration $(ARGS)
+	$(BIN)/python -m tests.lab up && $(BIN)/pytest -q -n 3 --dist loadfile tests/integration $(ARGS)
 
 lab-up: $(READY)
 	@$(BIN)/python -m tests.lab up

@@ -62,6 +62,10 @@ class Machine:
         """Replace the port's pairs by hand, each an address or Neutron's mapping."""
         self.update_port(index, allowed_address_pairs=[{"ip_address": p} if isinstance(p, str) else p for p in pairs])
 
+    def delete_port(self, index: int = 0) -> None:
+        """As the administrator: Neutron's policy keeps a member from deleting a server's port."""
+        self.cluster.site.cloud("admin").neutron.call("DELETE", f"/ports/{self.port_ids[index]}")
+
     def nova(self) -> Json:
         """The live server of a machine that was built with boot=True."""
         return self.cloud.server(str(self.server_id))

@@ -67,7 +67,10 @@ class Run:
 
 
 class Ansible:
-    """Nothing of the developer's own environment gets in: no kubeconfig, no clouds.yaml, no ansible.cfg."""
+    """Nothing of the developer's own environment gets in: no kubeconfig, no clouds.yaml, no ansible.cfg.
+
+    Each command asserts that it succeeded, or with `fails` that it did not; None accepts both.
+    """
 
     def __init__(self, folder: Path, collections: Path) -> None:
         self.folder = folder
@@ -98,18 +101,18 @@ class Ansible:
         namespaces = sorted({cluster.namespace for cluster in clusters})
         self.write(self.inventory_file.name, {"plugin": "capo.networking.capo", "namespaces": namespaces, **options})
 
-    def reconcile(self, *arguments: str, fails: bool = False, **variables: Any) -> Run:
+    def reconcile(self, *arguments: str, fails: bool | None = False, **variables: Any) -> Run:
         return self.playbook("capo.networking.reconcile", *arguments, fails=fails, **variables)
 
-    def release(self, *arguments: str, fails: bool = False, **variables: Any) -> Run:
+    def release(self, *arguments: str, fails: bool | None = False, **variables: Any) -> Run:
         return self.playbook("capo.networking.release", *arguments, fails=fails, **variables)
 
-    def play(self, play: Json, *arguments: str, fails: bool = False, **variables: Any) -> Run:
+    def play(self, play: Json, *arguments: str, fails: bool | None = False, **variables: Any) -> Run:
         """Run one play of the user's own, by default on the whole fleet."""
         path = self.write("play.yml", [{"hosts": "capo", "gather_facts": False, **play}])
         return self.playbook(str(path), *arguments, fails=fails, **variables)
 
-    def playbook(self, name: str, *arguments: str, fails: bool = False, **variables: Any) -> Run:
+    def playbook(self, name: str, *arguments: str, fails: bool | None = False, **variables: Any) -> Run:
         return self.finish(self.start_playbook(name, *arguments, **variables), fails=fails)
 
     def start_playbook(self, name: str, *arguments: str, **variables: Any) -> tuple[subprocess.Popen[str], Path]:
@@ -117,7 +120,7 @@ class Ansible:
         extra = ["-e", json.dumps(variables)] if variables else []
         return self.start("ansible-playbook", *inventory, name, *arguments, *extra)
 
-    def command(self, program: str, *arguments: str, fails: bool = False) -> Run:
+    def command(self, program: str, *arguments: str, fails: bool | None = False) -> Run:
         return self.finish(self.start(program, *arguments), fails=fails)
 
     def inventory(self, *arguments: str) -> Json:
@@ -141,7 +144,7 @@ class Ansible:
         )
         return process, report
 
-    def finish(self, started: tuple[subprocess.Popen[str], Path], *, fails: bool = False) -> Run:
+    def finish(self, started: tuple[subprocess.Popen[str], Path], *, fails: bool | None = False) -> Run:
         process, report = started
         try:
             stdout, stderr = process.communicate(timeout=_TIME_LIMIT)
@@ -150,7 +153,7 @@ class Ansible:
                 os.killpg(process.pid, 9)
         print(f"$ {process.args!r}\n{stdout}{stderr}")  # pytest shows this when a test fails.
         run = Run(process.returncode, stdout, stderr, json.loads(report.read_bytes()) if report.exists() else {})
-        assert (run.code != 0) == fails, f"exit status {run.code}"
+        assert fails in (None, run.code != 0), f"exit status {run.code}"
         assert not [text for text in _NEVER_SHOWN if text in run.text]
         return run
 

@@ -10,6 +10,8 @@ from tests.harness import Ansible, install_collection
 from tests.lab import Lab
 from tests.proxy import CloudProxy, KubeProxy
 
+pytest.register_assert_rewrite("tests.integration.scenario")
+
 
 @pytest.fixture(scope="session")
 def lab():

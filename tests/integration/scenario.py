@@ -1,0 +1,138 @@
+"""Many cases in one fleet, sharing their playbook runs, since a run costs seconds however few machines it has.
+
+A case is a generator. It arranges its own machines, and each `run = yield` waits for the next `reconcile --diff`.
+That all cases share a run also shows that a bad machine does not stop the others. When a case has ended, one more
+run must not write to its machines.
+"""
+
+from dataclasses import dataclass, field
+
+import pytest
+
+from tests.harness import Ansible
+from tests.proxy import CloudProxy, KubeProxy
+
+
+@dataclass
+class World:
+    site: object
+    ansible: Ansible
+    cloud: CloudProxy
+    kube: KubeProxy
+    clusters: list = field(default_factory=list)
+
+
+@dataclass
+class Case:
+    """What a case works with. `cloud` and `kube` are the proxies, which hold the requests of the last run."""
+
+    name: str
+    world: World
+    machines: list = field(default_factory=list)
+    #: Cleared by a case that ends with a fault still in place.
+    settles: bool = True
+
+    def __getattr__(self, name):
+        return getattr(self.world, name)
+
+    @property
+    def shared(self):
+        """The cluster for cases that do not change anything above their own machines."""
+        return self.world.clusters[0]
+
+    def cluster(self, **options):
+        cluster = self.site.cluster(**options)
+        cluster.set_credentials(self.cloud.entry(cluster.cloud.entry()))
+        self.world.clusters.append(cluster)
+        return cluster
+
+    def machine(self, cluster=None, **options):
+        return self.track((cluster or self.shared).machine(self._next_name(), **options))
+
+    def pool(self, cluster=None, **options):
+        pool = (cluster or self.shared).deployment(self._next_name(), **options)
+        self.machines += pool.machines
+        return pool
+
+    def track(self, machine):
+        self.machines.append(machine)
+        return machine
+
+    def variables(self, machine, **values):
+        self.ansible.write(f"host_vars/{machine.host}.yml", values)
+
+    def puts(self, machine):
+        return [put for put in self.cloud.writes() if put.path.rpartition("/")[2] in machine.port_ids]
+
+    def patches(self, machine):
+        names = {handle.name for handle in (machine.infra, machine.server) if handle}
+        in_namespace = [each for each in self.kube.writes() if f"/{machine.cluster.namespace}/" in each.path]
+        return [patch for patch in in_namespace if patch.path.rpartition("/")[2] in names]
+
+    def writes(self, machine):
+        return self.puts(machine) + self.patches(machine)
+
+    def _next_name(self):
+        return f"{self.name.replace('_', '-')[:44].rstrip('-')}-{len(self.machines)}"
+
+
+class Scenario:
+    """Collects cases with `@scenario.case`. A test module ends with `test_case = scenario.test()`."""
+
+    def __init__(self, generation="0.15"):
+        self._generation = generation
+        self._cases = {}
+        self._failures = None
+
+    def case(self, function=None, /, **variants):
+        """With keyword arguments, one case for each, called with that value."""
+        if function is None:
+            return lambda function: self._cases.update(
+                {f"{name}_{function.__name__}": (function, value) for name, value in variants.items()}
+            )
+        self._cases[function.__name__] = (function,)
+        return function
+
+    def test(self):
+        @pytest.mark.parametrize("name", self._cases)
+        def test_case(name, sites, collections, tmp_path):
+            if self._failures is None:
+                self._failures = {
+                    name: RuntimeError("The scenario broke down: see its first test") for name in self._cases
+                }
+                self._failures = self._play(sites(self._generation), Ansible(tmp_path, collections))
+            if name in self._failures:
+                raise self._failures[name]
+
+        return test_case
+
+    def _play(self, site, ansible):
+        failures = {}
+        with CloudProxy(site.lab) as cloud, KubeProxy(site.kube.server) as kube:
+            world = World(site, ansible, cloud, kube)
+            Case("shared", world).cluster()
+            running = {name: _then_quiet(Case(name, world), *case) for name, case in self._cases.items()}
+            run = None
+            while True:
+                for name, steps in list(running.items()):
+                    try:
+                        steps.send(run)
+                    except StopIteration:
+                        del running[name]
+                    except Exception as failure:  # noqa: BLE001 - raised again in the case's own test
+                        failures[name] = failure
+                        del running[name]
+                if not running:
+                    return failures
+                cloud.clear()
+                kube.clear()
+                ansible.use(*world.clusters, kubeconfig=kube.kubeconfig)
+                run = ansible.reconcile("--diff", fails=None)
+
+
+def _then_quiet(case, function, *arguments):
+    yield from function(case, *arguments)
+    if case.settles:
+        run = yield
+        assert [write for machine in case.machines for write in case.writes(machine)] == [], "a later run wrote"
+        assert not run.changed & {machine.host for machine in case.machines}

@@ -1,0 +1,216 @@
+"""Security groups on live ports."""
+
+from tests.fleet.cloud import unique
+from tests.integration.names import GROUPS, GROUPS_RECORD
+from tests.integration.scenario import Scenario
+
+scenario = Scenario()
+
+
+def new_group(case, prefix="extra", **options):
+    name = unique(prefix)
+    return name, case.shared.cloud.group(name, **options)
+
+
+def default_group(cloud):
+    (group,) = cloud.find("security_group", name="default", project_id=cloud.project_id)
+    return group["id"]
+
+
+def worker(case):
+    return case.shared.groups["worker"]
+
+
+@scenario.case
+def a_machine_level_group_that_never_reached_the_port(case):
+    name, extra = new_group(case, "cp-extra")
+    _, port_level = new_group(case)
+    spec = {"securityGroups": [{"filter": {"name": name}}], "ports": [{"securityGroups": [{"id": port_level}]}]}
+    machine = case.machine(spec=spec, made_under="0.10")
+    assert machine.groups() == {port_level}
+    run = yield
+    assert machine.groups() == {port_level, extra}
+    assert f"+{name} ({extra})  # CAPO spec" in run.stdout
+
+
+@scenario.case
+def the_managed_group_comes_back(case):
+    _, theirs = new_group(case)
+    machine = case.machine()
+    machine.update_port(security_groups=[theirs])
+    yield
+    assert machine.groups() == {theirs, worker(case)}
+    assert case.patches(machine) == []
+
+
+@scenario.case
+def filters_are_resolved_now(case):
+    tag = unique("tag")
+    _, first = new_group(case, tags=[tag])
+    machine = case.machine(spec={"securityGroups": [{"filter": {"tags": [tag], "notTags": ["old"]}}]})
+    _, second = new_group(case, tags=[tag])
+    new_group(case, tags=[tag, "old"])
+    yield
+    assert machine.groups() == {worker(case), first, second}
+
+
+@scenario.case(add_only="add_only", sync="sync", exclusive="exclusive")
+def controllers_groups_stay(case, policy):
+    balancer_name, balancer = new_group(case, "lb-sg-6c1f")
+    _, ingress = new_group(case, tags=["octavia.ingress.kubernetes.io"])
+    _, by_hand = new_group(case)
+    machine = case.machine(annotations={GROUPS: balancer_name})
+    machine.update_port(security_groups=[worker(case), balancer, ingress, by_hand])
+    case.variables(machine, security_groups_policy=policy)
+    yield
+    assert GROUPS_RECORD not in machine.infra.annotations(), "declaring it does not adopt it"
+    machine.object.annotate({GROUPS: None})
+    yield
+    assert machine.groups() == {worker(case), balancer, ingress} | (set() if policy == "exclusive" else {by_hand})
+
+
+@scenario.case
+def an_entry_chooses_one_of_two_ports(case):
+    (first_name, first), (_, second), (_, own) = new_group(case), new_group(case), new_group(case)
+    storage = case.shared.cloud.network(["10.7.0.0/24"])
+    machine = case.machine(spec={"ports": [{}, {"network": {"id": storage.id}, "securityGroups": [{"id": own}]}]})
+    machine.object.annotate({GROUPS: f"- name: {first_name}\n  port: 1\n- id: {second}\n  network: {storage.name}"})
+    yield
+    assert (machine.groups(0), machine.groups(1)) == ({worker(case)}, {own, first, second})
+    assert [put.path for put in case.puts(machine)] == [f"/v2.0/ports/{machine.port_ids[1]}"]
+
+
+@scenario.case
+def an_admin_gets_the_default_group_of_the_ports_project(case):
+    machine = case.machine(annotations={GROUPS: "default"})
+    default_group(case.site.cloud("other"))
+    case.variables(machine, capo_cloud=case.site.cloud("admin").entry())
+    yield
+    assert machine.groups() == {worker(case), default_group(machine.cloud)}
+
+
+@scenario.case
+def an_ambiguous_name_lists_the_ids(case):
+    name, first = new_group(case)
+    second = case.shared.cloud.group(name)
+    machine = case.machine(annotations={GROUPS: name})
+    run = yield
+    assert case.writes(machine) == []
+    assert first in run.finding(machine, "invalid_declaration")
+    assert second in run.finding(machine, "invalid_declaration")
+
+
+@scenario.case(
+    name=("no-such-group", "invalid_declaration"),
+    filter=("{filter: {name: no-such-group}}", "invalid_declaration"),
+    id=("{id: 00000000-0000-4000-8000-0000000000ff}", "group_missing"),
+)
+def without_a_match_removes_nothing(case, variant):
+    text, code = variant
+    name, extra = new_group(case)
+    machine = case.machine(annotations={GROUPS: name})
+    yield
+    machine.object.annotate({GROUPS: text})
+    run = yield
+    assert machine.groups() == {worker(case), extra}
+    assert (run.status(machine), run.codes(machine), case.puts(machine)) == ("failed", {code}, [])
+
+
+@scenario.case
+def a_swap_is_one_write(case):
+    (a, _), (b, b_id) = new_group(case), new_group(case)
+    machine = case.machine(annotations={GROUPS: a})
+    yield
+    machine.object.annotate({GROUPS: b})
+    yield
+    (put,) = case.puts(machine)
+    assert list(put.json["port"]) == ["security_groups"]
+    assert set(put.json["port"]["security_groups"]) == machine.groups() == {worker(case), b_id}
+
+
+@scenario.case
+def mixing_stateful_and_stateless_is_explained_before_the_write(case):
+    name, _ = new_group(case, stateful=False)
+    machine = case.machine(annotations={GROUPS: name})
+    run = yield
+    assert case.writes(machine) == []
+    assert f"stateless ones ({name})" in run.finding(machine, "groups_mixed")
+
+
+@scenario.case
+def the_managed_group_stays_while_the_cluster_has_no_status(case):
+    cluster = case.cluster()
+    machines = {policy: case.machine(cluster) for policy in ("add_only", "sync", "exclusive")}
+    for policy, machine in machines.items():
+        case.variables(machine, security_groups_policy=policy, security_groups_allow_empty=True)
+    cluster.lose_status()
+    run = yield
+    for machine in machines.values():
+        assert machine.groups() == {cluster.groups["worker"]}
+        assert (run.status(machine), run.codes(machine), case.writes(machine)) == ("in_sync", {"status_missing"}, [])
+
+
+@scenario.case
+def neutrons_default_group_goes_only_under_exclusive(case):
+    name, extra = new_group(case)
+    machine = case.machine(case.cluster(managed_groups=False), annotations={GROUPS: name})
+    yield
+    assert machine.groups() == {default_group(machine.cloud), extra}
+    case.variables(machine, security_groups_policy="exclusive")
+    yield
+    assert machine.groups() == {extra}
+
+
+@scenario.case
+def the_last_group_needs_the_opt_in(case):
+    machine = case.machine(case.cluster(managed_groups=False))
+    case.variables(machine, security_groups_policy="exclusive")
+    run = yield
+    assert case.writes(machine) == []
+    assert "security_groups_allow_empty" in run.finding(machine, "last_group")
+    case.variables(machine, security_groups_policy="exclusive", security_groups_allow_empty=True)
+    yield
+    assert machine.groups() == set()
+
+
+@scenario.case
+def an_empty_list_differs_from_none_given(case):
+    name, extra = new_group(case)
+    machine = case.machine()
+    case.variables(machine, security_groups_extra=[name])
+    yield
+    case.variables(machine, security_groups_extra="")
+    yield
+    assert machine.groups() == {worker(case), extra}
+    case.variables(machine, security_groups_extra=[])
+    yield
+    assert machine.groups() == {worker(case)}
+
+
+test_case = scenario.test()
+
+
+def test_a_connection_follows_the_declared_group(lab, site, ansible):
+    cluster = site.cluster()
+    workers = cluster.deployment(boot=True)
+    (node,) = workers.machines
+    client = cluster.control_plane().machines[0]
+    name = unique("web")
+    cluster.cloud.group(name, rules=[{"protocol": "tcp", "port_range_min": 8080, "port_range_max": 8080}])
+    before = node.nova()
+    ansible.use(cluster)
+
+    with lab.plug(node.port()) as server, lab.plug(client.port()) as sender:
+        server.listen(8080)
+        assert sender.ping(node.address)
+        assert not sender.connects(node.address, 8080)
+
+        workers.object.annotate({GROUPS: name})
+        assert ansible.reconcile().changed == {node.host}
+        assert sender.connects(node.address, 8080)
+
+        workers.object.annotate({GROUPS: None})
+        ansible.reconcile()
+        assert not sender.connects(node.address, 8080)
+        assert sender.ping(node.address)
+    assert node.nova() == before

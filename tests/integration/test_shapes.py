@@ -1,0 +1,249 @@
+"""Clusters and machines of every shape, and in every phase of their lives."""
+
+from tests.fleet.cloud import unique
+from tests.integration.names import GROUPS, IGNORE, PAIRS, PAIRS_RECORD, PORT
+from tests.integration.scenario import Scenario
+
+VIP = "10.6.0.50"
+scenario = Scenario()
+
+
+def declare_both(handle, case):
+    group = case.shared.cloud.group(unique("extra"))
+    handle.annotate({PAIRS: VIP, GROUPS: group})
+    return group
+
+
+def assert_skipped(case, run, machine, reason):
+    assert case.writes(machine) == []
+    assert run.status(machine) == "skipped"
+    assert reason in run.outcome(machine)["reason"]
+
+
+@scenario.case(hosted="KamajiControlPlane", none=None)
+def control_plane_without_machines(case, kind):
+    cluster = case.cluster(control_plane_kind=kind)
+    (machine,) = case.pool(cluster).machines
+    group = declare_both(cluster.object, case)
+    run = yield
+    assert (machine.pairs(), machine.groups()) == ([VIP], {cluster.groups["worker"], group})
+    assert run.codes(machine) == set()
+
+
+@scenario.case
+def control_plane_of_another_kind(case):
+    cluster = case.cluster(control_plane_kind="RKE2ControlPlane")
+    pool = cluster.control_plane()
+    member, worker = case.track(pool.machines[0]), case.machine(cluster)
+    group = declare_both(pool.object, case)
+    yield
+    assert (member.pairs(), member.groups()) == ([VIP], {cluster.groups["control_plane"], group})
+    assert case.writes(worker) == []
+
+
+@scenario.case
+def a_cluster_that_capo_does_not_manage(case):
+    cluster = case.cluster(externally_managed=True, control_plane_kind=None)
+    own = cluster.cloud.group(unique("own"))
+    machine = case.machine(
+        cluster, spec={"ports": [{"network": {"id": cluster.network.id}, "securityGroups": [{"id": own}]}]}
+    )
+    stranded = case.machine(cluster, stage="no-network")
+    group = declare_both(cluster.object, case)
+    case.variables(machine, security_groups_policy="exclusive")
+    run = yield
+    assert (machine.pairs(), machine.groups(), run.codes(machine)) == ([VIP], {own, group}, set())
+    assert run.status(stranded) == "failed"
+    assert "Add ports, each with a network" in run.finding(stranded, "no_network")
+    assert not [request for request in case.kube.requests if stranded.name in request.path], "it is not retried"
+
+
+@scenario.case
+def a_bastion_has_its_own_group_and_annotations(case):
+    cluster = case.cluster(annotations={PAIRS: "10.6.0.60"})
+    bastion, machine = case.track(cluster.bastion()), case.machine(cluster)
+    bastion.update_port(security_groups=[])
+    group = declare_both(cluster.infra, case)
+    yield
+    assert (bastion.pairs(), bastion.groups()) == ([VIP], {cluster.groups["bastion"], group})
+    assert (machine.pairs(), machine.groups()) == (["10.6.0.60"], {cluster.groups["worker"]})
+    assert PAIRS_RECORD in bastion.server.annotations()
+    cluster.infra.patch({"spec": {"bastion": {"enabled": False}}})
+    cluster.infra.annotate({PAIRS: None})
+    run = yield
+    assert_skipped(case, run, bastion, "switched off")
+
+
+@scenario.case
+def a_bastions_record_follows_it_to_its_server_object(case):
+    cluster = case.cluster()
+    bastion = case.track(cluster.bastion())
+    bastion.set_pairs([VIP])
+    record = f'{{"version":1,"ports":{{"{bastion.port_ids[0]}":{{"wanted":{{"variable:default":["{VIP}"]}}}}}}}}'
+    cluster.infra.annotate({PAIRS_RECORD: record})
+    case.variables(bastion, address_pairs_extra="10.6.0.51")
+    yield
+    assert bastion.pairs() == ["10.6.0.51"]
+    assert PAIRS_RECORD in bastion.server.annotations()
+    assert PAIRS_RECORD not in cluster.infra.annotations()
+
+
+@scenario.case
+def pairs_find_their_port_among_several(case):
+    storage = case.shared.cloud.network(["10.7.0.0/24", "fd00:7::/64"])
+    machine = case.machine(spec={"ports": [{}, {"network": {"id": storage.id}}]})
+    entries = [VIP, "10.7.0.50", "FD00:7::50", "192.0.2.0/28", "{ip_address: 192.0.2.99, port: 1}"]
+    machine.object.annotate({PAIRS: "".join(f"- {entry}\n" for entry in entries)})
+    yield
+    assert machine.pairs(0) == [VIP, "192.0.2.0/28"]
+    assert machine.pairs(1) == ["10.7.0.50", "192.0.2.99", "fd00:7::50"]
+
+
+@scenario.case
+def ipv6_only(case):
+    cluster = case.cluster(network=case.shared.cloud.network(["fd00:6::/64"]))
+    machine, neighbour = case.machine(cluster), case.machine(cluster)
+    machine.object.annotate({PAIRS: f"fd00:6::50-fd00:6::51 {neighbour.address.upper()} ::/0"})
+    run = yield
+    assert machine.pairs() == ["fd00:6::50", "fd00:6::51"]
+    assert run.codes(machine) == {"address_in_use", "pair_allows_any"}
+
+
+@scenario.case
+def a_trunk_parent(case):
+    machine = case.machine(spec={"trunk": True})
+    (trunk,) = machine.cloud.find("trunk", port_id=machine.port_ids[0])
+    group = declare_both(machine.object, case)
+    yield
+    assert machine.pairs() == [VIP]
+    assert group in machine.groups()
+    assert machine.cloud.show("trunk", trunk["id"])["port_id"] == machine.port_ids[0]
+
+
+@scenario.case
+def port_security_off_beside_on(case):
+    open_network = case.shared.cloud.network(["10.8.0.0/24"], port_security=False)
+    machine = case.machine(spec={"ports": [{"network": {"id": open_network.id}}, {}]})
+    group = declare_both(machine.object, case)
+    run = yield
+    assert (machine.pairs(1), machine.groups(1)) == ([VIP], {case.shared.groups["worker"], group})
+    assert {put.path for put in case.puts(machine)} == {f"/v2.0/ports/{machine.port_ids[1]}"}
+    assert run.codes(machine) == set()
+
+
+@scenario.case(unattached="unattached", failed="failed")
+def machine_with_ports_is_reconciled(case, stage):
+    machine = case.machine(stage=stage, annotations={PAIRS: VIP})
+    run = yield
+    assert (run.status(machine), machine.pairs()) == ("updated", [VIP])
+
+
+@scenario.case
+def a_pair_waits_for_the_port_that_is_not_made_yet(case):
+    storage = case.shared.cloud.network(["10.7.0.0/24"])
+    spec = {"ports": [{}, {"network": {"id": storage.id}}]}
+    machine = case.machine(spec=spec, stage="partial", annotations={PAIRS: f"{VIP}, 10.7.0.50"})
+    run = yield
+    assert (run.status(machine), machine.pairs()) == ("updated", [VIP])
+
+
+@scenario.case(new="new", resolved="resolved")
+def machine_without_ports_is_skipped(case, stage):
+    machine = case.machine(stage=stage, annotations={PAIRS: VIP})
+    run = yield
+    assert_skipped(case, run, machine, "pending")
+    lists = [request.query for request in case.cloud.requests if request.path == "/v2.0/ports"]
+    assert lists
+    assert all(query.keys() & {"id", "fixed_ips", "network_id"} for query in lists), "no unfiltered port query"
+
+
+@scenario.case(
+    new=("new", "object"), partial=("partial", "infra"), ready=("ready", "object"), server=("ready", "server")
+)
+def machine_being_deleted(case, variant):
+    stage, part = variant
+    machine = case.machine(spec={"ports": [{}, {}]}, stage=stage, annotations={PAIRS: VIP})
+    getattr(machine, part).start_deleting()
+    run = yield
+    assert_skipped(case, run, machine, f"deleting: {getattr(machine, part).kind} is being deleted")
+
+
+@scenario.case(cluster="object", infrastructure="infra")
+def being_deleted_above(case, part):
+    cluster = case.cluster(annotations={PAIRS: VIP})
+    machine = case.machine(cluster)
+    getattr(cluster, part).start_deleting()
+    run = yield
+    assert_skipped(case, run, machine, "Cluster is being deleted")
+
+
+def vanish(machine):
+    for handle in (machine.server, machine.infra, machine.object):
+        handle.remove()
+    machine.delete_port()
+
+
+@scenario.case
+def vanishing_before_the_record_is_written(case):
+    machine = case.machine(annotations={PAIRS: VIP})
+    case.kube.on("PATCH", f"/{machine.name}$", lambda *_: vanish(machine))
+    run = yield
+    assert case.puts(machine) == []
+    assert (run.status(machine), run.outcome(machine)["reason"]) == ("skipped", "the machine no longer exists")
+
+
+@scenario.case
+def vanishing_during_the_write(case):
+    machine = case.machine(spec={"ports": [{"allowedAddressPairs": [{"ipAddress": VIP}]}]})
+    machine.set_pairs([])
+    case.cloud.on("PUT", PORT + machine.port_ids[0], lambda *_: vanish(machine))
+    run = yield
+    assert [put.status for put in case.puts(machine)] == [404]
+    assert (run.status(machine), run.codes(machine)) == ("skipped", set())
+
+
+@scenario.case
+def paused_in_the_middle_of_a_run(case):
+    cluster = case.cluster(annotations={PAIRS: VIP})
+    machine = case.machine(cluster)
+    case.kube.on(
+        "GET", f"/{cluster.namespace}/secrets/", lambda *_: cluster.object.patch({"spec": {"paused": True}}) and None
+    )
+    run = yield
+    assert_skipped(case, run, machine, "paused: Cluster is paused")
+
+
+@scenario.case
+def the_pause_annotation_counts_on_the_machine_only(case):
+    cluster = case.cluster(annotations={PAIRS: VIP, "cluster.x-k8s.io/paused": ""})
+    paused, running = case.machine(cluster, annotations={"cluster.x-k8s.io/paused": ""}), case.machine(cluster)
+    run = yield
+    assert_skipped(case, run, paused, "paused: Machine is paused")
+    assert running.pairs() == [VIP]
+
+
+@scenario.case
+def ignored_from_above(case):
+    pool = case.pool(annotations={PAIRS: VIP, IGNORE: "true"})
+    run = yield
+    assert_skipped(case, run, pool.machines[0], f"ignored: MachineDeployment {pool.object.name}")
+
+
+@scenario.case
+def a_move_loses_nothing(case):
+    cluster = case.cluster(annotations={PAIRS: VIP})
+    machine = case.machine(cluster)
+    case.variables(machine, address_pairs_policy="exclusive", security_groups_policy="exclusive")
+    yield
+    cluster.lose_status()
+    machine.lose_status()
+    run = yield
+    assert_skipped(case, run, machine, "no status yet")
+    cluster.restore_status()
+    machine.restore_status()
+    cluster.object.annotate({PAIRS: None})
+    yield
+    assert (machine.pairs(), machine.groups()) == ([], {cluster.groups["worker"]})
+
+
+test_case = scenario.test()
