@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from .._data import Json, dig
 from .._kube import kinds
 from . import state
+from .attachments import floating_ip_request_of, registration_of
 from .chain import BASTION_SUFFIX, DEPLOYMENT_LABEL, Chain, Link, existing, follow
 from .objects import CONTROL_PLANE_LABEL, Listing, Objects
 from .records import Identity, Machine, MachineKey, MachinePort, ManagedGroup, PortSpec, Ref, Role, Spec, Template
@@ -63,6 +64,8 @@ def read_machine(objects: Objects, key: MachineKey) -> Machine | None:
         server_id=status.get("instanceID") or status.get("id") or own_status.get("instanceID") or "",
         provider_id=spec.get("providerID") or "",
         identity=_identity(chain),
+        registration=registration_of(chain),
+        floating_ip=floating_ip_request_of(chain),
         ports=ports,
         port_count=port_count,
         spec=_spec(own.ref, spec) if own.body is not None else None,

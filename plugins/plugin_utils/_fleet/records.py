@@ -103,6 +103,33 @@ class ManagedGroup:
 
 
 @dataclass(frozen=True)
+class Registration:
+    """What ties a machine to its Node."""
+
+    #: The region in the OpenStackMachine's own identityRef: the only one that CAPO puts in a providerID.
+    region: str = ""
+    #: Cluster API's copy of the OpenStackMachine's providerID, on the Machine.
+    copied_id: str = ""
+    #: The Node that Cluster API has matched. It never takes a match back.
+    node: str = ""
+    #: Cluster API reports trouble with that Node, as it does when the providerID stops matching.
+    node_in_doubt: bool = False
+    host_names: frozenset[str] = frozenset()
+    addresses: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class FloatingIPRequest:
+    """A machine's wish for an address from a pool."""
+
+    pool: Ref
+    claim: Ref
+    #: The object whose controller acts on the claim: the OpenStackServer, or on CAPO 0.10 the OpenStackMachine.
+    claimant: Annotated
+    created: str = ""
+
+
+@dataclass(frozen=True)
 class Machine:
     key: MachineKey
     cluster: str
@@ -121,6 +148,8 @@ class Machine:
     server_id: str = ""
     provider_id: str = ""
     identity: Identity | None = None
+    registration: Registration = Registration()
+    floating_ip: FloatingIPRequest | None = None
 
     ports: tuple[MachinePort, ...] = ()
     #: How many ports the machine has once CAPO has made them all.

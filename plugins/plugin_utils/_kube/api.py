@@ -1,9 +1,10 @@
-"""Reading objects from, and annotating them in, one Kubernetes cluster."""
+"""Reading objects from, and patching them in, one Kubernetes cluster."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from typing import Any
 from urllib.parse import urlencode
 
 from .._data import Json, dig
@@ -57,14 +58,18 @@ class KubeApi:
 
     def annotate(self, kind: Kind, namespace: str, name: str, version: str, values: Mapping[str, str | None]) -> Json:
         """Set annotations (None removes one) if the object is still at that resourceVersion."""
-        patch = {"metadata": {"resourceVersion": version, "annotations": dict(values)}}
+        return self.patch(kind, namespace, name, version, {"metadata": {"annotations": dict(values)}})
+
+    def patch(self, kind: Kind, namespace: str | None, name: str, version: str, changes: Json) -> Json:
+        """Merge the changes in if the object is still at that resourceVersion, else raise ConflictError."""
+        patch = {**changes, "metadata": {"resourceVersion": version, **changes.get("metadata", {})}}
         reply = self._send("PATCH", f"{self._path(kind, namespace)}/{name}", patch)
         if reply.status == 409 and reply.after_lost_reply:
             current = self.get(kind, namespace, name)
-            if current and all(dig(current, "metadata", "annotations", key) == values[key] for key in values):
+            if current and _holds(current, changes):
                 return current
         if reply.status in (404, 409):
-            raise ConflictError(f"{kind.name} {namespace}/{name} has changed")
+            raise ConflictError(f"{kind.name} {'/'.join(filter(None, (namespace, name)))} has changed")
         return self._body(reply, "patch", kind, namespace)
 
     def _send(self, method: str, path: str, patch: Json | None = None) -> Reply:
@@ -127,3 +132,10 @@ class KubeApi:
             return ApiError("kubernetes_forbidden", name, f"Cannot {verb} {resource}: {said}.", remedy).after(reply)
         remedy = "Correct what it names." if 400 <= reply.status < 429 else "Check the API server, then run again."
         return ApiError("api_error", name, f"Cannot {verb} {resource}: {reply.status}, {said}.", remedy).after(reply)
+
+
+def _holds(current: Any, changes: Any) -> bool:
+    """Whether a merge patch would change nothing."""
+    if isinstance(changes, dict):
+        return all(_holds(dig(current, key), value) for key, value in changes.items())
+    return bool(current == changes)

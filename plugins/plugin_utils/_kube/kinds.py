@@ -26,6 +26,10 @@ OPENSTACK_MACHINE = Kind(CAPO_GROUP, "OpenStackMachine", _BETA)
 TEMPLATE = Kind(CAPO_GROUP, "OpenStackMachineTemplate", _BETA)
 SERVER = Kind(CAPO_GROUP, "OpenStackServer", ("v1alpha1",))
 CLUSTER_IDENTITY = Kind(CAPO_GROUP, "OpenStackClusterIdentity", ("v1alpha1",))
+FLOATING_IP_POOL = Kind(CAPO_GROUP, "OpenStackFloatingIPPool", ("v1alpha1",))
+
+ADDRESS_CLAIM = Kind(f"ipam.{_CAPI}", "IPAddressClaim", _BETA)
+ADDRESS = Kind(f"ipam.{_CAPI}", "IPAddress", _BETA)
 
 NAMESPACE = Kind("", "Namespace", ("v1",))
 NODE = Kind("", "Node", ("v1",))

@@ -30,8 +30,9 @@ class Cloud:
         self._cleanup.callback(self._session.session.close)
         if self._session.verify is False:
             warnings.filterwarnings("ignore", message="Unverified HTTPS request")
+        self._logged_in: Memo[None, None] = Memo(lambda _: self._authenticate())
         #: The URL of a service type. The first call logs in.
-        self.url_of = Memo(self._find_url)
+        self.url_of: Memo[str, str] = Memo(lambda service: self.url_in(service, ""))
 
     def close(self) -> None:
         self._cleanup.close()
@@ -50,13 +51,14 @@ class Cloud:
 
         return _translated(request)
 
-    def _find_url(self, service: str) -> str:
-        self._authenticate()
-        if override := self._login.endpoint_overrides.get(service):
+    def url_in(self, service: str, region: str) -> str:
+        """The URL of a service type in that region, or with none in the credential's. One login serves all."""
+        self._logged_in(None)
+        region, interface = region or self._login.region, self._login.interface
+        if region == self._login.region and (override := self._login.endpoint_overrides.get(service)):
             return override
         from keystoneauth1.exceptions import CatalogException
 
-        region, interface = self._login.region, self._login.interface
         try:
             url: str | None = self._session.get_endpoint(
                 service_type=service, region_name=region or None, interface=interface, skip_discovery=True

@@ -1,8 +1,8 @@
-"""Neutron's API: filtered lists in chunks and pages, and guarded writes to a port."""
+"""Neutron's API: filtered lists in chunks and pages, and guarded writes to a port or floating IP."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -10,7 +10,7 @@ from .._data import Json, dig
 from .._http import ApiError, Reply
 from .._threads import Memo
 from .cloud import Cloud
-from .resources import Port
+from .resources import FloatingIP, Port
 
 # 90 ids make a URL of 4 KB; proxies often stop at 8.
 _CHUNK = 90
@@ -64,26 +64,47 @@ class Neutron:
     def ports(self, ids: Iterable[str]) -> dict[str, Port]:
         return {raw["id"]: Port.of(raw) for raw in self.find("ports", "id", ids, Port.FIELDS)}
 
-    def guards_writes(self, port: Port) -> bool:
+    def floating_ips(self, key: str, values: Iterable[str]) -> list[FloatingIP]:
+        return [FloatingIP.of(raw) for raw in self.find("floatingips", key, values, FloatingIP.FIELDS)]
+
+    def guards_writes(self, port: Port | FloatingIP) -> bool:
         return port.revision is not None and self.has_extension("revision-if-match")
 
     def replace_list(self, port: Port, attribute: str, entries: list[Any]) -> Port:
         """Write one attribute, provided that the port is still as it was read."""
-        guarded = self.guards_writes(port)
-        headers = {"If-Match": f"revision_number={port.revision}"} if guarded else {}
-        url = f"{self._base}/ports/{quote(port.id, safe='')}"
+
+        def unchanged() -> bool:
+            return self.ports([port.id]).get(port.id) == port
+
+        return Port.of(self._update("port", port, {attribute: entries}, unchanged, f"change its {attribute}"))
+
+    def attach(self, floating_ip: FloatingIP, port_id: str, fixed_address: str) -> FloatingIP:
+        """Point a floating IP at a port, provided that the floating IP is still as it was read."""
+
+        def unchanged() -> bool:
+            return self.floating_ips("id", [floating_ip.id]) == [floating_ip]
+
+        changes = {"port_id": port_id, "fixed_ip_address": fixed_address}
+        return FloatingIP.of(self._update("floatingip", floating_ip, changes, unchanged, "attach it"))
+
+    def _update(
+        self, resource: str, read: Port | FloatingIP, changes: Json, unchanged: Callable[[], bool], action: str
+    ) -> Json:
+        guarded = self.guards_writes(read)
+        headers = {"If-Match": f"revision_number={read.revision}"} if guarded else {}
+        url = f"{self._base}/{resource}s/{quote(read.id, safe='')}"
 
         def send() -> Reply:
             # Without If-Match the best guard is a last look, before every attempt.
-            if not guarded and self.ports([port.id]).get(port.id) != port:
-                return Reply(412, b"the port has changed")
-            return self._cloud.send("PUT", url, {"port": {attribute: entries}}, headers)
+            if not guarded and not unchanged():
+                return Reply(412, f"the {resource} has changed".encode())
+            return self._cloud.send("PUT", url, {resource: changes}, headers)
 
         reply = self._endpoint.request(send)
-        written = dig(reply.json(), "port") if reply.ok else None
+        written = dig(reply.json(), resource) if reply.ok else None
         if not isinstance(written, dict):
-            raise self._failure(reply, port, f"change its {attribute}")
-        return Port.of(written)
+            raise self._failure(reply, read, action)
+        return written
 
     def _pages(self, resource: str, query: str) -> list[Json]:
         collection = resource.replace("-", "_")
@@ -108,13 +129,12 @@ class Neutron:
         detail: Mapping[str, Any] = dig(reply.json(), "NeutronError") or {}
         said = self._endpoint.scrub(dig(detail, "message") or reply.body.decode(errors="replace") or "no reason given")
         if reply.status == 403:
-            failure = NeutronError(
-                "neutron_forbidden",
-                subject,
-                f"Neutron's policy does not let this credential {action} (403): {said}.",
-                "Use a credential that may, or ask the cloud's operator. On a network shared from another project, "
-                "the default policy leaves address pairs to that project.",
-            )
+            remedy = "Use a credential that may, or ask the cloud's operator."
+            if isinstance(subject, Port):
+                remedy += " On a network shared from another project, "
+                remedy += "the default policy leaves address pairs to that project."
+            message = f"Neutron's policy does not let this credential {action} (403): {said}."
+            failure = NeutronError("neutron_forbidden", subject, message, remedy)
         else:
             remedy = "Correct what it names." if 400 <= reply.status < 429 else "Check the cloud, then run again."
             failure = NeutronError("api_error", subject, f"Neutron did not {action}: {reply.status}, {said}.", remedy)

@@ -65,6 +65,42 @@ class Port:
 
 
 @dataclass(frozen=True)
+class FloatingIP:
+    FIELDS: ClassVar = (
+        "id",
+        "floating_ip_address",
+        "floating_network_id",
+        "project_id",
+        "port_id",
+        "fixed_ip_address",
+        "revision_number",
+    )
+
+    id: str
+    address: str
+    network_id: str
+    project_id: str = ""
+    port_id: str = ""
+    fixed_address: str = ""
+    revision: int | None = None
+
+    @classmethod
+    def of(cls, raw: Json) -> FloatingIP:
+        return cls(
+            id=raw["id"],
+            address=raw["floating_ip_address"],
+            network_id=raw["floating_network_id"],
+            project_id=raw.get("project_id") or "",
+            port_id=raw.get("port_id") or "",
+            fixed_address=raw.get("fixed_ip_address") or "",
+            revision=raw.get("revision_number"),
+        )
+
+    def __str__(self) -> str:
+        return f"floating IP {self.address}"
+
+
+@dataclass(frozen=True)
 class Subnet:
     FIELDS: ClassVar = ("id", "network_id", "cidr", "gateway_ip")
 

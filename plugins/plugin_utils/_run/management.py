@@ -72,6 +72,10 @@ class Management:
     def nodes(self, host: Host) -> list[Json]:
         return self._nodes((host.key.namespace, host.cluster, json.dumps(host.workload_kubeconfig)))
 
+    def workload(self, host: Host) -> KubeApi:
+        """A new connection to the host's workload cluster, for the caller to close."""
+        return workload.connect(self.api, host.key.namespace, host.cluster, host.workload_kubeconfig)
+
     def pod_ranges(self, host: Host) -> frozenset[str] | None:
         """None if they cannot be read."""
         if host.key.bastion:

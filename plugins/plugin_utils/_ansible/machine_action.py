@@ -1,0 +1,114 @@
+"""The action behind capo_providerid and capo_floating_ip: for the play's machines, or for one by name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from .._data import Json
+from .._findings import CapoError
+from .._fleet.grace import DEFAULT_GRACE
+from .._run.connections import Connections
+from .._run.hosts import Host, Origin
+from .._run.outcome import Outcome, failing_only
+from .action import CONNECTION_SPEC
+from .fleet_action import DEFAULT_CONCURRENCY, FleetAction
+from .hosts import key_of, read_host
+from .progress import Progress
+from .variables import HostVariables
+
+MACHINE_SPEC: dict[str, Json] = {
+    **CONNECTION_SPEC,
+    "machines": {"type": "list", "elements": "str"},
+    "namespace": {"type": "str"},
+    "name": {"type": "str"},
+    "grace": {"type": "int"},
+}
+
+
+class MachineAction(FleetAction):
+    noun: ClassVar[str]
+    #: A package's entry point.
+    reconcile: ClassVar[Callable[..., dict[str, Outcome]]]
+    constraints: ClassVar[Json] = {
+        "mutually_exclusive": [("name", "machines")],
+        "required_one_of": [("name", "machines")],
+        "required_together": [("namespace", "name")],
+    }
+
+    def settings(self, args: Json, variables: HostVariables) -> Any:
+        """From the options, else from the host's variables."""
+        raise NotImplementedError
+
+    def execute(self, args: Json) -> Json:
+        with closing(Connections(args["api_timeout"])) as connections:
+            if args["machines"] is None:
+                return self._one(args, connections)
+            self.refuse_free_strategy()
+            return self._many(args, connections)
+
+    def _many(self, args: Json, connections: Connections) -> Json:
+        outcomes = {name: Outcome() for name in args["machines"]}
+        hosts, bounds = [], []
+        for name, outcome in outcomes.items():
+            with failing_only(outcome):
+                variables = self.variables_of(name)
+                bounds.append(variables.number("capo_concurrency", least=1))
+                hosts.append((read_host(variables, args, self._loader), self.settings(args, variables)))
+        outcomes |= type(self).reconcile(
+            hosts,
+            connections,
+            check_mode=self._task.check_mode,
+            concurrency=min(filter(None, bounds), default=DEFAULT_CONCURRENCY),
+            progress=Progress(self.noun),
+        )
+        return self.fleet_result(outcomes, self.noun, self.stale_inventory(connections, (host for host, _ in hosts)))
+
+    def _one(self, args: Json, connections: Connections) -> Json:
+        for option in ("namespace", "name"):
+            if not args[option].strip():
+                raise CapoError("invalid_option", f"option {option}", "It is blank.", "Name one Machine.")
+        variables = _NamedMachine(self._templar, self.task_vars, args["namespace"], args["name"])
+        settings = self.settings(args, variables)
+        host = self._located(read_host(variables, args, self._loader), connections)
+        outcome = type(self).reconcile([(host, settings)], connections, check_mode=self._task.check_mode)[host.name]
+        whole = outcome.as_result(self.noun)
+        shown = ("changed", "status", "reason", "findings", *(["diff"] if self._task.diff else []))
+        return self.conclude({key: whole[key] for key in shown}, outcome.findings)
+
+    def _located(self, host: Host, connections: Connections) -> Host:
+        if key_of(self.task_vars) == host.key:
+            return host  # The task's own host, which must be found where the inventory saw it.
+        management = connections.management(host)
+        machine = management.namespace(host.key.namespace).machines.get(host.key)
+        if machine is None:
+            message = f"{management.api.server} has no such Machine on OpenStack."
+            raise CapoError("machine_not_found", host.key, message, "Give the Machine's namespace and name.")
+        return replace(host, cluster=machine.cluster, origin=Origin(management.api.server))
+
+
+class _NamedMachine(HostVariables):
+    """The variables of the task's own host, which may be the implicit localhost, made to stand for that machine."""
+
+    def __init__(self, templar: Any, task_vars: Mapping[str, Any], namespace: str, name: str) -> None:
+        self.host = task_vars["inventory_hostname"]
+        self._base_templar = templar
+        named = {"capo_namespace": namespace, "capo_name": name, "capo_role": "worker"}
+        self.raw = {"capo_management": {}, **task_vars, **named}
+
+
+def seconds(args: Json, option: str, variables: HostVariables, variable: str, default: int) -> int:
+    value: int | None = variables.number(variable) if args[option] is None else args[option]
+    if value is not None and value < 0:
+        raise CapoError("invalid_option", f"option {option}", f"Its value {value} is negative.", "Give 0 or more.")
+    return default if value is None else value
+
+
+def grace(args: Json, variables: HostVariables) -> int:
+    return seconds(args, "grace", variables, "capo_grace", DEFAULT_GRACE)
+
+
+def switch(args: Json, option: str, variables: HostVariables, variable: str) -> bool:
+    return variables.flag(variable) if args[option] is None else bool(args[option])
