@@ -1,0 +1,2 @@
+---
+provider_id_verify_all: false

@@ -1,0 +1,120 @@
+from dataclasses import replace
+from datetime import datetime, timezone
+
+import pytest
+
+from plugins.plugin_utils._findings import error
+from plugins.plugin_utils._fleet.grace import within_grace
+from plugins.plugin_utils._fleet.records import Machine, MachineKey, Registration
+from plugins.plugin_utils._provider_id.nodes import Node
+from plugins.plugin_utils._provider_id.plan import Settings, Situation, plan_from_objects, plan_provider_id
+from plugins.plugin_utils._provider_id.value import ProviderID
+
+NOW = datetime(2025, 1, 1, 12, tzinfo=timezone.utc).timestamp()
+OLD, NEW = "2025-01-01T11:00:00Z", "2025-01-01T11:59:00Z"
+VALUE = "openstack:///id-1"
+ADDRESSES = frozenset({"10.6.0.21"})
+NODE = Node("md-1", addresses=ADDRESSES, created=OLD)
+UNREAD = error("api_unreachable", "an API", "It gave no answer.", "Check it.")
+
+
+def machine(name="md-1", provider_id=VALUE, created=OLD, **registration):
+    ties = Registration(**{"host_names": frozenset({name}), "addresses": ADDRESSES, **registration})
+    key = MachineKey("team", name)
+    return Machine(
+        key, "oak", "worker", "ready", created=created, server_id="id-1", provider_id=provider_id, registration=ties
+    )
+
+
+def plan(subject=None, nodes=(NODE,), known=True, peers=()):
+    return plan_provider_id(Situation(subject or machine(), Settings(), NOW, known, nodes, peers))
+
+
+def said(result):
+    return [(finding.code, finding.severity) for finding in result.findings]
+
+
+@pytest.mark.parametrize(
+    ("text", "parsed"),
+    [
+        ("openstack:///a", ProviderID("", "a")),
+        ("openstack://east/a", ProviderID("east", "a")),
+        ("/a", ProviderID("", "a")),
+        *((text, None) for text in ("a", "openstack://a", "openstack:////a", "aws:///a", "openstack:///a\n", "")),
+    ],
+)
+def test_parsing(text, parsed):
+    assert ProviderID.parse(text) == parsed
+
+
+def test_no_grace_holds_nothing_back_even_under_a_clock_that_is_ahead():
+    assert within_grace(NEW, 61, NOW)
+    assert not within_grace(NEW, 60, NOW)
+    assert not within_grace("2025-01-01T12:05:00Z", 0, NOW)
+
+
+def test_a_matched_machine_is_looked_at_only_for_a_reason():
+    matched = machine(node="md-1")
+    assert not plan_from_objects(matched, Settings(), NOW).writes
+    assert plan_from_objects(matched, Settings(verify_all=True), NOW) is None
+    assert plan_from_objects(machine(node="md-1", node_in_doubt=True), Settings(), NOW) is None
+
+
+@pytest.mark.parametrize("state", ["pending", "failed", "paused", "deleting", "ignored"])
+def test_only_a_running_machine_gets_a_value(state):
+    assert not plan(replace(machine(provider_id=""), state=state)).writes
+
+
+@pytest.mark.parametrize(
+    ("name", "matches"), [("md-1", True), ("md-1.novalocal", True), ("md-10", False), ("md", False)]
+)
+def test_names_match_whole_labels(name, matches):
+    assert plan(nodes=[replace(NODE, name=name)]).writes == matches
+
+
+def test_an_uninitialised_node_is_known_by_the_address_that_kubelet_was_given():
+    annotations = {"alpha.kubernetes.io/provided-node-ip": "2001:DB8::0001,10.6.0.21"}
+    metadata = {"name": "md-1", "creationTimestamp": OLD, "resourceVersion": "1", "annotations": annotations}
+    assert Node.of({"metadata": metadata}).addresses == {"2001:db8::1", "10.6.0.21"}
+
+
+@pytest.mark.parametrize(
+    ("given", "code"),
+    [
+        ({"nodes": [NODE, replace(NODE, name="md-1.old")]}, "node_ambiguous"),
+        ({"nodes": [replace(NODE, addresses=frozenset())]}, "node_ambiguous"),
+        ({"peers": [machine("other", host_names=frozenset({"md-1"}))]}, "node_ambiguous"),
+        ({"nodes": [NODE, Node("other", VALUE)]}, "provider_id_taken"),
+        ({"nodes": [NODE, Node("other", "openstack://east/id-1")]}, "provider_id_mismatch"),
+        ({"nodes": [replace(NODE, provider_id="/id-1")]}, "provider_id_mismatch"),
+        ({"subject": machine(provider_id="openstack://east/id-1")}, "provider_id_unexpected"),
+        ({"subject": machine(provider_id="", copied_id="openstack:///id-2")}, "provider_id_unexpected"),
+        ({"subject": machine(provider_id="id-1")}, "provider_id_unparsable"),
+        ({"subject": machine(provider_id=""), "known": False}, "server_unknown"),
+        ({"subject": machine(created=NEW), "known": UNREAD}, "api_unreachable"),
+    ],
+)
+def test_any_doubt_is_an_error_and_stops_the_write(given, code):
+    result = plan(**given)
+    assert not result.writes
+    assert said(result) == [(code, "error")]
+
+
+def test_a_node_that_is_being_deleted_is_not_written_to():
+    assert not plan(nodes=[replace(NODE, deleting=True)]).writes
+
+
+def test_the_machine_gets_its_value_although_the_nodes_cannot_be_read():
+    result = plan(machine(provider_id="", region="east"), nodes=UNREAD)
+    assert (result.value, result.set_on_machine, result.set_on_node) == ("openstack://east/id-1", True, None)
+    assert said(result) == [("api_unreachable", "error")]
+
+
+@pytest.mark.parametrize("subject", [machine(created=NEW), machine(node="md-1", node_in_doubt=True)])
+def test_unread_nodes_do_not_fail_a_machine_that_is_joining_or_has_joined(subject):
+    assert said(plan(subject, nodes=UNREAD)) == [("api_unreachable", "warning")]
+
+
+def test_a_missing_node_is_news_only_after_the_grace():
+    assert said(plan(machine(created=NEW), nodes=[])) == []
+    assert said(plan(nodes=[])) == [("node_missing", "warning")]
