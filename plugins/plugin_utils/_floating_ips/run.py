@@ -1,0 +1,39 @@
+"""The entry point for floating IPs."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from .._fleet.visits import locate
+from .._run.connections import Connections
+from .._run.hosts import Host
+from .._run.outcome import Outcome
+from .plan import Settings
+from .round import Round
+from .watch import watch
+
+
+def reconcile_floating_ips(
+    hosts: Sequence[tuple[Host, Settings]],
+    connections: Connections,
+    *,
+    check_mode: bool,
+    concurrency: int = 8,
+    progress: Callable[[int], None] = lambda _total: None,
+) -> dict[str, Outcome]:
+    """By host name. In check mode every request is a read, and nothing is waited for."""
+    started = time.monotonic()
+    outcomes, visits = locate(hosts, connections)
+    for visit in visits:
+        visit.note_idle()
+
+    new_round = partial(Round, connections, check_mode, concurrency)
+    first = new_round(progress)
+    first.run([visit for visit in visits if visit.machine.floating_ip])
+    plans = first.plans if check_mode else watch(first, lambda: new_round(lambda _total: None), started)
+    for visit, plan in plans.items():
+        if plan.finding:
+            visit.outcome.findings.append(plan.finding)
+    return outcomes
