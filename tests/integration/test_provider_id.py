@@ -40,7 +40,7 @@ def build(cluster, second_region):
     machines = dict(in_parallel(machine, BOOTED + UNBOOTED))
     values = {
         "differs": f"openstack:///{machines['differs'].server_id}",
-        "wrong_id": "openstack:///another-server",
+        "wrong_id": unique("openstack:///another-server"),
         "garbled": "{{ 6*7 }}",
         "twice": machines["twice"].provider_id,
     }
@@ -241,7 +241,7 @@ def test_the_module_alone_on_the_oldest_generation(sites, ansible):
 def test_the_role_alone_verifies_matched_machines_on_request(site, ansible):
     cluster = site.cluster(managed_groups=False)
     machine = cluster.machine(unique("matched"))
-    register(machine, "openstack:///another-server")
+    register(machine, unique("openstack:///another-server"))
     cluster.publish_kubeconfig()
     ansible.use(cluster)
 
