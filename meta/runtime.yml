@@ -2,6 +2,8 @@
 requires_ansible: ">=2.16.0"
 action_groups:
   all:
+    - capo_floating_ip
+    - capo_providerid
     - capo_status
     - capo_summary
     - os_port_aap

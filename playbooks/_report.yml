@@ -6,7 +6,11 @@
   strategy: linear
   tags: [always]
   vars:
-    __capo_results: [__address_pairs_result, __security_groups_result]
+    __capo_results:
+      - __address_pairs_result
+      - __security_groups_result
+      - __provider_id_result
+      - __floating_ips_result
   tasks:
     - name: Summary  # noqa: run-once[task] The strategy is linear.
       capo.networking.capo_summary:

@@ -15,5 +15,15 @@
         name: capo.networking.security_groups
         tasks_from: reconcile
 
+    - name: Provider IDs
+      ansible.builtin.import_role:
+        name: capo.networking.provider_id
+        tasks_from: reconcile
+
+    - name: Floating IPs
+      ansible.builtin.import_role:
+        name: capo.networking.floating_ips
+        tasks_from: reconcile
+
 - name: Report
   ansible.builtin.import_playbook: _report.yml

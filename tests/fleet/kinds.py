@@ -21,6 +21,8 @@ class Kind:
     @property
     def plural(self) -> str:
         singular = self.name.lower()
+        if singular.endswith("s"):
+            return singular + "es"
         return singular[:-1] + "ies" if singular.endswith("y") else singular + "s"
 
     @property
