@@ -8,13 +8,14 @@ from functools import lru_cache
 PREFIX = "capo.networking/"
 ADDRESS_PAIRS = PREFIX + "address-pairs"
 SECURITY_GROUPS = PREFIX + "security-groups"
+VIPS = PREFIX + "vips"
 IGNORE = PREFIX + "ignore"
 APPLIED_ADDRESS_PAIRS = PREFIX + "applied-address-pairs"
 APPLIED_SECURITY_GROUPS = PREFIX + "applied-security-groups"
 WOKEN_FOR = PREFIX + "woken-for"
 
 _TAKE_A_SUFFIX = (ADDRESS_PAIRS, SECURITY_GROUPS)
-_KNOWN = (*_TAKE_A_SUFFIX, IGNORE, APPLIED_ADDRESS_PAIRS, APPLIED_SECURITY_GROUPS, WOKEN_FOR)
+_KNOWN = (*_TAKE_A_SUFFIX, VIPS, IGNORE, APPLIED_ADDRESS_PAIRS, APPLIED_SECURITY_GROUPS, WOKEN_FOR)
 
 
 def is_form_of(key: str, base: str) -> bool:

@@ -88,19 +88,24 @@ class PairRules:
         if any(subnet.gateway == address for subnet in self.surroundings.subnets_by_network[network_id]):
             return "the subnet's gateway"
         for holder in self.surroundings.ports_by_address[f"{network_id} {address}"]:
-            if kind := self._kind_of(holder):
+            if kind := kind_of(holder, self.neighbours.machine_ports):
                 return f"the address of {kind} {holder}"
         return None
 
-    def _kind_of(self, port: Port) -> str | None:
-        """None for a port that may merely reserve the address for a VIP."""
-        owner = port.device_owner.lower()
-        if port.id in self.neighbours.machine_ports or port.description.startswith(_CAPO_DESCRIPTION):
-            return "a machine's"
-        if owner.startswith(("compute:", "baremetal:", "trunk:")):
-            return "a machine's"
-        if owner.startswith(("octavia", "neutron:loadbalancer", "ovn-lb")) or port.name.startswith("ovn-lb-vip-"):
-            return "a load balancer's"
-        if owner.startswith("network:"):
-            return "a router's" if "router" in owner else "Neutron's own"
-        return None
+
+def made_by_capo(port: Port) -> bool:
+    return port.description.startswith(_CAPO_DESCRIPTION)
+
+
+def kind_of(port: Port, machine_ports: frozenset[str]) -> str | None:
+    """None for a port that may merely reserve the address for a VIP."""
+    owner = port.device_owner.lower()
+    if port.id in machine_ports or made_by_capo(port):
+        return "a machine's"
+    if owner.startswith(("compute:", "baremetal:", "trunk:")):
+        return "a machine's"
+    if owner.startswith(("octavia", "neutron:loadbalancer", "ovn-lb")) or port.name.startswith("ovn-lb-vip-"):
+        return "a load balancer's"
+    if owner.startswith("network:"):
+        return "a router's" if "router" in owner else "Neutron's own"
+    return None

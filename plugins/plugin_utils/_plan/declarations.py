@@ -9,6 +9,7 @@ from typing import Any
 from .._findings import Finding, error, info, quoted, warning
 from .._fleet import annotation_keys
 from .._fleet.records import Annotated, Machine
+from .._kube import kinds
 from . import sources
 from .field import AnyField, Declaration, Item, Settings, Unrenderable
 from .syntax import DeclarationError
@@ -17,6 +18,8 @@ NOTHING_REMOVED = "Until then it adds nothing, and nothing is removed from its m
 
 
 def collect(field: type[AnyField], machine: Machine, settings: Settings) -> list[Declaration]:
+    if settings.for_vips:
+        return settings.vips.declarations(machine) if settings.vips else []
     found = field.spec_declarations(machine)
     if settings.release:
         return found
@@ -49,6 +52,9 @@ def unknown_annotations(machine: Machine) -> Iterator[Finding]:
             if ours and not annotation_keys.is_known(key) and annotation_keys.probably_meant(key) not in declaring:
                 message = f"The annotation {key} means nothing to this release."
                 yield warning("unknown_annotation", declarer.ref, message, "Correct the key, or remove it.")
+            elif key == annotation_keys.VIPS and declarer.ref.kind != kinds.CLUSTER:
+                message = f"The annotation {key} counts only on a Cluster."
+                yield warning("unknown_annotation", declarer.ref, message, "Move it to the Cluster's own metadata.")
 
 
 def variable_unset(field: type[AnyField], settings: Settings) -> Finding:

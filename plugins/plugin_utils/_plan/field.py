@@ -37,6 +37,20 @@ class Unrenderable:
     cause: str
 
 
+class VipSource(Protocol):
+    """A cluster's VIPs, as the plans of its machines see them."""
+
+    @property
+    def holds_record(self) -> bool:
+        """Withdrawn entries stay recorded for now, being the only trace of reservations still to be released."""
+
+    def declarations(self, machine: Machine) -> list[Declaration]:
+        """Items stand in the order in which they get slots."""
+
+    def reason_to_keep(self, machine: Machine, port: Port, key: str, remaining: frozenset[str]) -> Finding | None:
+        """Why an entry must stay on a port that would be left with `remaining`. The answer may cost requests."""
+
+
 @dataclass(frozen=True)
 class Settings:
     """What the operator has set for one host, or for a module used alone."""
@@ -49,6 +63,9 @@ class Settings:
     allow_any: bool = False
     allow_empty: bool = False
     release: Literal["forget", "remove"] | None = None
+    vips: VipSource | None = None
+    #: Act for the VIP sources alone. Either side only consults the other's sources, and only before a removal.
+    for_vips: bool = False
 
 
 @dataclass(frozen=True)

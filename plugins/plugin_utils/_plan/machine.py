@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from .._findings import Finding, error, info, warning
@@ -66,9 +66,10 @@ class Reading:
 def plan_machine(of: AnyField, situation: Situation) -> MachinePlan:
     machine, settings = situation.machine, situation.settings
     reading = read(of, situation)
-    plans = plan_ports(reading.cases, of.rules(settings, situation.neighbours), machine)
+    plans, reasons = _plan_sparing(of, situation, reading.cases)
     findings = (
         *reading.findings,
+        *reasons,
         *declarations.unknown_annotations(machine),
         *_unset_variable(of, reading.stored, settings),
         *of.remarks(machine, [owners for plan in plans for owners in plan.owners.values()]),
@@ -80,12 +81,14 @@ def plan_machine(of: AnyField, situation: Situation) -> MachinePlan:
     # A port that the machine no longer has leaves the record; one that was only not seen does not.
     own = {port.id for port in machine.ports}
     kept = {key: entry for key, entry in reading.stored.items() if key in own or len(own) < machine.port_count}
+    ahead = record.encode(kept | {plan.port.id: plan.record_ahead for plan in plans})
+    after = record.encode(kept | {plan.port.id: plan.record_after for plan in plans})
     return MachinePlan(
         ports=plans,
         findings=findings,
         stored=record.encode(reading.stored),
-        record_ahead=record.encode(kept | {plan.port.id: plan.record_ahead for plan in plans}),
-        record_after=record.encode(kept | {plan.port.id: plan.record_after for plan in plans}),
+        record_ahead=ahead,
+        record_after=ahead if settings.vips and settings.vips.holds_record else after,
     )
 
 
@@ -95,15 +98,18 @@ def read(of: AnyField, situation: Situation) -> Reading:
     placements, said = _placed(of, declarations.collect(type(of), machine, situation.settings), situation)
     certain = not record_problem and len(ports) == machine.port_count and not any(each.failed for each in said)
 
+    for_vips = situation.settings.for_vips
+
     cases = []
     for index, port in ports.items():
         kept = stored.get(port.id, PortRecord()).also_owning(situation.added.get(port.id, {}))
-        declared = dict.fromkeys(_deleted_annotations(machine, kept, said), _NONE)
+        declared = dict.fromkeys(() if for_vips else _deleted_annotations(machine, kept, said), _NONE)
         declared |= {source: placement.get(port.id, _NONE) for source, placement in placements.items()}
         implied = of.implied(machine, index, port, declared.get(sources.SPEC))
         if record_problem:
             implied &= declared.get(sources.SPEC, _NONE)  # The record may say that one of them was dropped.
-        cases.append(PortCase(port, declared, situation.settings.policy, kept, implied, may_remove=certain))
+        case = PortCase(port, declared, situation.settings.policy, kept, implied, may_remove=certain)
+        cases.append(replace(case, for_vips=True, queue=_queue(of, said, port)) if for_vips else case)
 
     findings = [record_problem, *(each.finding for each in said), *_missing_ports(situation)]
     return Reading(cases, stored, [finding for finding in findings if finding], not record_problem, certain)
@@ -135,6 +141,55 @@ def stored_record(of: type[AnyField], machine: Machine) -> tuple[Record, Finding
     except record.UnreadableRecordError as cause:
         remedy = "Restore the annotation, or delete it: what is declared is then adopted again."
         return {}, error("record_unreadable", subject, f"This record cannot be read: {cause}. {effect}", remedy)
+
+
+def _plan_sparing(
+    of: AnyField, situation: Situation, cases: Sequence[PortCase]
+) -> tuple[tuple[PortPlan, ...], list[Finding]]:
+    """Plans that spare what the other role is yet to record, and what a VIP still passes by; and why they do."""
+    rules = of.rules(situation.settings, situation.neighbours)
+    reasons: list[Finding] = []
+    while True:
+        plans = plan_ports(cases, rules, situation.machine)
+        needed = [_needed(of, situation, plan) if plan.remove else {} for plan in plans]
+        if not any(needed):
+            return plans, reasons
+        reasons += [reason for by_key in needed for reason in by_key.values()]
+        cases = [replace(case, keep=case.keep.union(keys)) for case, keys in zip(cases, needed, strict=True)]
+
+
+def _needed(of: AnyField, situation: Situation, plan: PortPlan) -> dict[str, Finding]:
+    settings = situation.settings
+    if settings.vips is None or settings.release:
+        return {}
+    remaining = frozenset(entry.key for entry in plan.after)
+    declared = _declared_reason(of, situation, plan.port) if settings.for_vips else lambda _key: None
+    return {
+        key: reason
+        for key in (entry.key for entry in plan.remove)
+        if (reason := declared(key) or settings.vips.reason_to_keep(situation.machine, plan.port, key, remaining))
+    }
+
+
+def _declared_reason(of: AnyField, situation: Situation, port: Port) -> Callable[[str], Finding | None]:
+    """A VIP may just have moved to a declaration, possibly with a typo."""
+    reading = read(of, replace(situation, settings=replace(situation.settings, for_vips=False)))
+    declared = {
+        key for case in reading.cases if case.port.id == port.id for keys in case.declared.values() for key in keys
+    }
+
+    def reason(key: str) -> Finding | None:
+        if key not in declared and reading.certain:
+            return None
+        cause = "it is now declared as a pair" if key in declared else "a declaration of pairs cannot be read"
+        return info("pair_kept", port, f"{key} is no longer a VIP, but stays: {cause}.", "Run the role address_pairs.")
+
+    return reason
+
+
+def _queue(of: AnyField, said: list[Declaration], port: Port) -> dict[str, int]:
+    keys = dict.fromkeys(key for each in said for item in each.items or () for key in of.keys(item, port))
+    return {key: place for place, key in enumerate(keys)}
 
 
 def _placed(
@@ -197,5 +252,7 @@ def _missing_ports(situation: Situation) -> Iterator[Finding]:
 
 
 def _unset_variable(of: AnyField, stored: Record, settings: Settings) -> Iterator[Finding]:
+    if settings.for_vips:
+        return
     if settings.extra is None and any(sources.variable(settings.owner) in entry.wanted for entry in stored.values()):
         yield declarations.variable_unset(type(of), settings)

@@ -28,6 +28,12 @@ class PortCase:
     may_remove: bool = True
     #: Remove X/32 along with X, although someone else must have written it.
     every_spelling: bool = False
+    #: Add only what VIP sources want, and remove only what they gave.
+    for_vips: bool = False
+    #: Each key's place in the queue for slots, among the keys of its source.
+    queue: Mapping[str, int] = field(default_factory=dict)
+    #: Entries that stay, whatever the sources say.
+    keep: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -63,10 +69,14 @@ def plan_port(case: PortCase, rules: Rules) -> PortPlan:
 
     gave = {sources.SPEC: case.implied, **case.record.wanted}
     wants = {**gave, **case.declared}
-    wanted = _owners(wants, rules)
+    wanted = _owners(wants, rules, case.queue)
     ours = _keys(gave) | _keys(case.record.withdrawn)
 
-    adoptable = [key for key in wanted if key in present and key not in ours]
+    served = [key for key, names in wanted.items() if not case.for_vips or any(map(sources.is_vip, names))]
+    # OVN does not pass a reserved VIP whose pair says /32, so the bare form goes beside that one.
+    usable = {entry.key for entry in live if not case.for_vips or "/" in entry.key or "/" not in entry.label}
+
+    adoptable = [key for key in served if key in usable and key not in ours]
     doomed = _doomed(case, present - wanted.keys(), ours)
     claims = {key: rules.claim(port, key) for key in (*adoptable, *sorted(doomed, key=rules.order))}
     # Doubt protects what is not ours. What is ours needs a certain claim to be left behind.
@@ -76,9 +86,10 @@ def plan_port(case: PortCase, rules: Rules) -> PortPlan:
         live, doomed - theirs - set(doubtful), rules, every=case.every_spelling or case.policy == "exclusive"
     )
 
-    refusals = {key: refusal for key in wanted if case.may_add and (refusal := rules.refusal(port, key))}
-    missing = [key for key in wanted if key not in present and key not in refusals] if case.may_add else []
-    room = len(missing) if rules.limit is None else max(rules.limit - len(live) + len(remove), 0)
+    refusals = {key: refusal for key in served if case.may_add and (refusal := rules.refusal(port, key))}
+    missing = [key for key in served if key not in usable and key not in refusals] if case.may_add else []
+    for_services = {key for key in missing if all(map(sources.is_service, wanted[key]))}
+    room = _room(port, [entry for entry in live if entry not in remove], missing, for_services, rules)
     add = tuple(rules.new_entry(key) for key in missing[:room])
 
     findings = [
@@ -86,7 +97,7 @@ def plan_port(case: PortCase, rules: Rules) -> PortPlan:
         for key, refusal in refusals.items()
     ]
     if missing[room:]:
-        findings.append(_over_limit(port, missing[room:], rules))
+        findings.append(_over_limit(port, missing[room:], rules, services=bool(for_services & set(missing[room:]))))
     if doubtful:
         findings.append(_in_doubt(port, doubtful))
     findings += _stale_copies(gave, wants, wanted, rules)
@@ -101,8 +112,8 @@ def plan_port(case: PortCase, rules: Rules) -> PortPlan:
         add=add,
         remove=remove,
         adopt=tuple(key for key in adoptable if key in held),
-        owners_before=_owners(gave, rules),
-        owners=_owners(recorded, rules),
+        owners_before=_owners(gave, rules, case.queue),
+        owners=_owners(recorded, rules, case.queue),
         record_ahead=PortRecord(_beyond_creation(recorded, case.implied), withdrawn),
         record_after=PortRecord(_beyond_creation(recorded, case.implied), staying),
         findings=tuple(findings),
@@ -117,7 +128,21 @@ def plan_port(case: PortCase, rules: Rules) -> PortPlan:
 def _doomed(case: PortCase, unwanted: set[str], ours: set[str]) -> set[str]:
     if not case.may_remove or case.policy == "add_only":
         return set()
-    return unwanted if case.policy == "exclusive" else unwanted & ours
+    if case.for_vips:
+        parts = (case.record.wanted, case.record.withdrawn)
+        ours = {key for part in parts for source, keys in part.items() if sources.is_vip(source) for key in keys}
+    return (unwanted if case.policy == "exclusive" and not case.for_vips else unwanted & ours) - case.keep
+
+
+def _room(port: Port, staying: list[Entry], missing: list[str], for_services: set[str], rules: Rules) -> int:
+    """How many of the missing keys fit. Services come last, and leave a slot for a pod range that is yet to come."""
+    if rules.limit is None:
+        return len(missing)
+    room = max(rules.limit - len(staying), 0)
+    takes_last_slot = 0 < room <= len(missing) and missing[room - 1] in for_services
+    if takes_last_slot and not any(rules.claim(port, entry.key) is Claim.CONTROLLER for entry in staying):
+        return room - 1
+    return room
 
 
 def _spellings(live: tuple[Entry, ...], keys: set[str], rules: Rules, *, every: bool) -> tuple[Entry, ...]:
@@ -131,11 +156,11 @@ def _spellings(live: tuple[Entry, ...], keys: set[str], rules: Rules, *, every: 
     )
 
 
-def _owners(by_source: BySource, rules: Rules) -> dict[str, tuple[str, ...]]:
+def _owners(by_source: BySource, rules: Rules, queue: Mapping[str, int]) -> dict[str, tuple[str, ...]]:
     """Each key with its sources, in the order in which keys get free slots."""
     owners: dict[str, tuple[str, ...]] = {}
     for source in sorted(by_source, key=sources.rank):
-        for key in sorted(by_source[source], key=rules.order):
+        for key in sorted(by_source[source], key=lambda key: (queue.get(key, len(queue)), rules.order(key))):
             owners[key] = (*owners.get(key, ()), source)
     return owners
 
@@ -169,13 +194,18 @@ def _attributed(finding: Finding, owners: Iterable[str]) -> Finding:
     return replace(finding, message=f"{finding.message} Declared by: {printable(some_of(named))}.")
 
 
-def _over_limit(port: Port, keys: list[str], rules: Rules) -> Finding:
+def _over_limit(port: Port, keys: list[str], rules: Rules, *, services: bool) -> Finding:
+    spare = " (Services leave one for the node's pod range)" if services else ""
+    fewer = (
+        "Cover the Services with a few CIDRs by `mode: pool` in the VIP settings"
+        if services
+        else "Withdraw pairs, cover several with one CIDR"
+    )
     return error(
         "pair_limit",
         port,
-        f"A port holds at most {rules.limit} pairs, so there is no room for {some_of(keys, 20)}.",
-        "Withdraw pairs, cover several with one CIDR, or raise max_allowed_address_pair in Neutron "
-        "and address_pairs_limit with it.",
+        f"A port holds at most {rules.limit} pairs{spare}, so there is no room for {some_of(keys, 20)}.",
+        f"{fewer}, or raise max_allowed_address_pair in Neutron and address_pairs_limit with it.",
     )
 
 

@@ -41,6 +41,15 @@ class NewerRecordError(UnreadableRecordError):
     pass
 
 
+def part(record: Record, of_source: Callable[[str], bool]) -> Record:
+    """What a record says of some sources."""
+
+    def kept(by_source: BySource) -> BySource:
+        return {source: keys for source, keys in by_source.items() if of_source(source)}
+
+    return {port_id: PortRecord(kept(entry.wanted), kept(entry.withdrawn)) for port_id, entry in record.items()}
+
+
 def encode(record: Record) -> str | None:
     """None when there is nothing to record, which removes the annotation."""
     ports = {

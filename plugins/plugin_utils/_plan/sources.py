@@ -11,6 +11,11 @@ TASK = "task"
 
 _ANNOTATION = "annotation:"
 _VARIABLE = "variable:"
+_VIP = "vip:"
+
+#: Where VIPs come from, in the order in which they get slots.
+VIP_KINDS = ("control-plane-endpoint", "extra", "metallb", "kube-vip")
+SERVICE_KINDS = ("metallb", "kube-vip")
 
 
 def annotation(kind: str, name: str, suffix: str = "") -> str:
@@ -19,6 +24,25 @@ def annotation(kind: str, name: str, suffix: str = "") -> str:
 
 def variable(owner: str) -> str:
     return f"{_VARIABLE}{owner}"
+
+
+def vip(kind: str, owner: str | None = None) -> str:
+    """With an owner the variable vips_config turned it on, and without one the Cluster's annotation."""
+    return f"{_VIP}{kind}" + (f":{owner}" if owner else "")
+
+
+def is_vip(source: str) -> bool:
+    return source.startswith(_VIP)
+
+
+def vip_parts(source: str) -> tuple[str, str | None]:
+    """The kind and the owner of a VIP source."""
+    kind, _colon, owner = source.removeprefix(_VIP).partition(":")
+    return kind, owner or None
+
+
+def is_service(source: str) -> bool:
+    return is_vip(source) and vip_parts(source)[0] in SERVICE_KINDS
 
 
 def annotated_kind(source: str) -> str | None:
@@ -34,6 +58,8 @@ def rank(source: str) -> tuple[int, str]:
     """The order in which sources get a port's free slots."""
     if is_spec(source):
         return 0, "" if source == SPEC else source
+    if is_vip(source) and (kind := vip_parts(source)[0]) in VIP_KINDS:
+        return 4 + VIP_KINDS.index(kind), source
     return next((n for n, prefix in enumerate((_ANNOTATION, _VARIABLE), 1) if source.startswith(prefix)), 3), source
 
 
@@ -44,4 +70,7 @@ def describe(source: str) -> str:
     if source.startswith(_VARIABLE):
         owner = source.removeprefix(_VARIABLE)
         return "variable" if owner == "default" else f"variable of {owner}"
+    if is_vip(source):
+        kind, vip_owner = vip_parts(source)
+        return f"VIP from {kind}" + (f" of {vip_owner}" if vip_owner not in (None, "default") else "")
     return {SPEC: "CAPO spec", MACHINE_SPEC: "OpenStackMachine spec"}.get(source, source)

@@ -14,7 +14,7 @@ from .._findings import quoted, some_of
 
 MOST_ENTRIES = 256
 _LONGEST_TEXT = 65_536
-_DEEPEST = 6
+_DEEPEST = 7  # The values of a selector's expression in an extra VIP.
 _COMMENT = re.compile(r"(?:^|(?<=[\s,;]))#.*", re.MULTILINE)
 # A flow collection, a document or list marker, a quote, an anchor or alias, or a `key:`.
 _STRUCTURED = re.compile(r"""[\[{"'&*]|---|-(\s|$)|[A-Za-z_]+:(\s|$)""")

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from .._findings import error
 from .._openstack.credentials import Credential
+from .._openstack.resources import Port
 from .._plan import declarations
 from .._plan.field import AnyField, Settings
 from .._plan.machine import stored_record
@@ -20,6 +22,19 @@ from .outcome import Outcome, failing_only
 _PARALLEL_CLOUDS = 8
 
 
+class Companion(Protocol):
+    """Work that must keep step with the writes to the machines' ports."""
+
+    def known_ports(self) -> Mapping[str, Port]:
+        """Ports that were read after the machines' records, and need not be read again."""
+
+    def before_writes(self, jobs: Sequence[MachineJob]) -> None:
+        """Called once the plans are within the bound on removals. It may make them anew."""
+
+    def after_writes(self, jobs: Sequence[MachineJob]) -> Collection[MachineJob]:
+        """Returns the jobs that are to be settled once more."""
+
+
 @dataclass(frozen=True)
 class FleetRun:
     kind: type[AnyField]
@@ -29,6 +44,7 @@ class FleetRun:
     max_removals: int | None
     #: Called with the number of machines that need writing, each time one is done.
     progress: Callable[[int], None]
+    companion: Companion | None = None
 
     def reconcile(
         self, hosts: Sequence[tuple[Host, Settings]], only_counted: Collection[str] = ()
@@ -45,9 +61,12 @@ class FleetRun:
         budget = RemovalBudget(self.max_removals)
         with failing_only(*(job.outcome for job in jobs if job.plan.changes)):
             budget.spend(job.plan for job in jobs)
-            todo = [[job for job in part if job.unsettled and job.host.name not in only_counted] for part in planned]
-            total = sum(map(len, todo))
-            in_parallel(lambda part: self._settle(part, budget, total), todo, _PARALLEL_CLOUDS)
+            own = [job for job in jobs if job.host.name not in only_counted]
+            if self.companion:
+                self.companion.before_writes(own)
+            self._settle_clouds(planned, {job for job in own if job.unsettled}, budget)
+            if self.companion:
+                self._settle_clouds(planned, self.companion.after_writes(own), budget)
         for job in jobs:
             job.outcome.findings += job.plan.findings
         return {name: outcome for name, outcome in outcomes.items() if name not in only_counted}
@@ -91,7 +110,8 @@ class FleetRun:
 
     def _read_cloud(self, credential: Credential, jobs: list[MachineJob]) -> None:
         field = self.kind(self.connections.surroundings(credential))
-        live = field.surroundings.neutron.ports(port.id for job in jobs for port in job.machine.ports)
+        live = dict(self.companion.known_ports()) if self.companion else {}
+        live |= field.surroundings.neutron.ports({port.id for job in jobs for port in job.machine.ports} - live.keys())
         work = []
         for job in jobs:
             job.field = field
@@ -101,6 +121,12 @@ class FleetRun:
             recorded = {key for entry in stored.values() for keys in entry.wanted.values() for key in keys}
             work.append((list(job.live.values()), [item for each in said for item in each.items or ()], recorded))
         field.prefetch(work)
+
+    def _settle_clouds(
+        self, clouds: list[list[MachineJob]], chosen: Collection[MachineJob], budget: RemovalBudget
+    ) -> None:
+        todo = [[job for job in part if job in chosen] for part in clouds]
+        in_parallel(lambda part: self._settle(part, budget, len(chosen)), todo, _PARALLEL_CLOUDS)
 
     def _settle(self, jobs: list[MachineJob], budget: RemovalBudget, total: int) -> None:
         def settle(job: MachineJob) -> None:

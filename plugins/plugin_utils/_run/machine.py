@@ -59,9 +59,9 @@ class MachineJob:
 
     def make_plan(self) -> None:
         if self.field is None:
-            self.plan = plan_forgetting(self._kind, self.machine)
+            self.plan = plan_forgetting(self._kind, self.machine, for_vips=self.settings.for_vips)
         else:
-            planner = plan_removal if self.settings.release else plan_machine
+            planner = plan_removal if self.settings.release and not self.settings.for_vips else plan_machine
             self.plan = planner(
                 self.field, Situation(self.machine, self.live, self.settings, self._neighbours, self._added)
             )

@@ -36,8 +36,8 @@ class PortChange:
 
     @property
     def before(self) -> list[Entry]:
-        added = {entry.key for entry in self.added}
-        return [*(entry for entry in self.entries if entry.key not in added), *self.removed]
+        added = {entry.label for entry in self.added}
+        return [*(entry for entry in self.entries if entry.label not in added), *self.removed]
 
     def as_result(self) -> Json:
         return {
@@ -70,6 +70,8 @@ class Outcome:
     findings: list[Finding] = field(default_factory=list)
     #: For changes that no port's diff shows.
     other_diffs: list[Json] = field(default_factory=list)
+    #: For changes to what the machine shares with its cluster. They are shown beside its own.
+    shared_diffs: list[Json] = field(default_factory=list)
 
     @property
     def status(self) -> Status:
@@ -104,7 +106,8 @@ class Outcome:
             self.findings.append(warning("write_unguarded", neutron.name, message, "Ask the cloud's operator for it."))
 
     def diffs(self, noun: str) -> list[Json]:
-        return [diff for change in self.ports.values() if (diff := change.diff(noun))] or self.other_diffs
+        own = [diff for change in self.ports.values() if (diff := change.diff(noun))] or self.other_diffs
+        return [*own, *self.shared_diffs]
 
     def as_result(self, noun: str) -> Json:
         return {

@@ -70,6 +70,5 @@ def _look_again(of: AnyField, plan: PortPlan, failure: ApiError) -> Port | None:
 
 
 def _carried_out(rules: Rules, plan: PortPlan, port: Port) -> bool:
-    now = rules.entries(port)
-    keys, labels = {entry.key for entry in now}, {entry.label for entry in now}
-    return all(entry.key in keys for entry in plan.add) and not any(entry.label in labels for entry in plan.remove)
+    labels = {entry.label for entry in rules.entries(port)}
+    return all(entry.label in labels for entry in plan.add) and not any(entry.label in labels for entry in plan.remove)
