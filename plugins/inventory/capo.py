@@ -18,6 +18,8 @@ description:
   - Its variables are C(ansible_host), C(capo_namespace), C(capo_name), C(capo_cluster), C(capo_role), C(capo_state),
     C(capo_ready), C(capo_server_id), C(capo_provider_id), C(capo_region), C(capo_ports), C(capo_labels) and
     C(capo_management).
+  - While a selected Cluster is being deleted and has no host left, the empty group C(capo_hostless) exists and names
+    it in C(capo_hostless_clusters), so that its VIP reservations can still be released.
 requirements:
   - kubernetes
   - jmespath, for O(where)
@@ -121,22 +123,25 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
 
         fleet = self._fleet(path, with_environment(options), selection, use_cache=use_cache)
         self._warn_of_unmatched(selection, fleet)
-        self._populate([host for host in fleet if keep(host["variables"])], config.for_tasks(options, Path(path)))
+        hosts = [host for host in fleet["hosts"] if keep(host["variables"])]
+        for_tasks = config.for_tasks(options, Path(path))
+        self._populate(hosts, for_tasks)
+        self._note_hostless(fleet["deleting"], hosts, for_tasks)
 
-    def _fleet(self, path: str, options: Json, selection: Selection, *, use_cache: bool) -> list[Json]:
+    def _fleet(self, path: str, options: Json, selection: Selection, *, use_cache: bool) -> Json:
         with closing(KubeApi(options, "the management cluster")) as api:
             if not self.get_option("cache"):
                 return describe_fleet(api, selection)
             # Ansible's key knows only the file, but the same file can reach another cluster tomorrow.
             view = [api.server, asdict(selection), options.get("context"), options.get("impersonate_user")]
             key = f"{self.get_cache_key(path)}_{hashlib.sha256(json.dumps(view).encode()).hexdigest()[:16]}"
-            fleet: list[Json] | None = plain(self._cache.get(key)) if use_cache else None
+            fleet: Json | None = plain(self._cache.get(key)) if use_cache else None
             if fleet is None:
                 fleet = self._cache[key] = describe_fleet(api, selection)
             return fleet
 
-    def _warn_of_unmatched(self, selection: Selection, fleet: list[Json]) -> None:
-        clusters = {(host["variables"]["capo_namespace"], host["variables"]["capo_cluster"]) for host in fleet}
+    def _warn_of_unmatched(self, selection: Selection, fleet: Json) -> None:
+        clusters = set(map(_cluster_of, (*(host["variables"] for host in fleet["hosts"]), *fleet["deleting"])))
         found = {
             "namespaces": {namespace for namespace, _name in clusters},
             "clusters": {form for namespace, name in clusters for form in (name, f"{namespace}/{name}")},
@@ -172,6 +177,18 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
                     self.inventory.add_host(name, self._add_group(each.name, cluster.name if nested else naming.ALL))
             self._construct(name, variables)
 
+    def _note_hostless(self, deleting: list[Json], hosts: list[Json], for_tasks: Json) -> None:
+        with_hosts = {_cluster_of(host["variables"]) for host in hosts}
+        hostless = [
+            inert({**cluster, "capo_management": cluster["capo_management"] | for_tasks})
+            for cluster in deleting
+            if _cluster_of(cluster) not in with_hosts
+        ]
+        if hostless:
+            self.inventory.add_group(naming.HOSTLESS)
+            of_other_sources = self.inventory.groups[naming.HOSTLESS].vars.get(naming.HOSTLESS_CLUSTERS, [])
+            self.inventory.set_variable(naming.HOSTLESS, naming.HOSTLESS_CLUSTERS, [*of_other_sources, *hostless])
+
     def _named(self, fleet: list[Json]) -> dict[str, Json]:
         named: dict[str, Json] = {}
         for host in fleet:
@@ -198,6 +215,10 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         self._set_composite_vars(self.get_option("compose"), variables, name, strict=strict)
         self._add_host_to_composed_groups(self.get_option("groups"), variables, name, strict=strict)
         self._add_host_to_keyed_groups(self.get_option("keyed_groups"), variables, name, strict=strict)
+
+
+def _cluster_of(variables: Json) -> tuple[str, str]:
+    return variables["capo_namespace"], variables["capo_cluster"]
 
 
 def _identity(variables: Json) -> str:

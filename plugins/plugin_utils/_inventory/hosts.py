@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from ipaddress import ip_address
 
-from .._data import Json
+from .._data import Json, dig
 from .._fleet.objects import Listing
 from .._fleet.reader import read_all
 from .._fleet.records import Machine
@@ -22,7 +22,8 @@ class Selection:
     label_selector: str | None = None
 
 
-def describe_fleet(api: KubeApi, selection: Selection) -> list[Json]:
+def describe_fleet(api: KubeApi, selection: Selection) -> Json:
+    """`hosts` describes the machines, and `deleting` the Clusters that are being deleted."""
     namespaces: list[str | None] = list(dict.fromkeys(selection.namespaces)) or [None]
     listing = Listing(api, namespaces, selection.label_selector)
     newest: dict[str, str] = {}
@@ -30,7 +31,7 @@ def describe_fleet(api: KubeApi, selection: Selection) -> list[Json]:
         namespace, created = item["metadata"]["namespace"], item["metadata"]["creationTimestamp"]
         newest[namespace] = max(newest.get(namespace, ""), created)
 
-    machines = [machine for machine in read_all(listing) if _in_clusters(machine, selection.clusters)]
+    machines = [machine for machine in read_all(listing) if _chosen(machine.key.namespace, machine.cluster, selection)]
     if selection.label_selector and any(machine.key.bastion for machine in machines):
         # A bastion has no Machine; it goes by the labels of its OpenStackCluster.
         lists = (api.list(kinds.OPENSTACK_CLUSTER, namespace, selection.label_selector) for namespace in namespaces)
@@ -40,11 +41,27 @@ def describe_fleet(api: KubeApi, selection: Selection) -> list[Json]:
         ]
 
     machines.sort(key=lambda machine: (machine.key.namespace, machine.cluster, machine.key.name))
-    return [_describe(machine, api.server, newest.get(machine.key.namespace, "")) for machine in machines]
+    return {
+        "hosts": [_describe(machine, api.server, newest.get(machine.key.namespace, "")) for machine in machines],
+        "deleting": list(_deleting_clusters(listing, selection, api.server)),
+    }
 
 
-def _in_clusters(machine: Machine, clusters: Sequence[str]) -> bool:
-    return not clusters or machine.cluster in clusters or f"{machine.key.namespace}/{machine.cluster}" in clusters
+def _deleting_clusters(listing: Listing, selection: Selection, server: str) -> Iterator[Json]:
+    for cluster in listing.all(kinds.CLUSTER):
+        metadata = cluster["metadata"]
+        on_openstack = dig(cluster, "spec", "infrastructureRef", "kind") == kinds.OPENSTACK_CLUSTER.name
+        chosen = _chosen(metadata["namespace"], metadata["name"], selection)
+        if on_openstack and chosen and metadata.get("deletionTimestamp"):
+            yield {
+                "capo_namespace": metadata["namespace"],
+                "capo_cluster": metadata["name"],
+                "capo_management": {"server": server, "cluster_uid": metadata["uid"]},
+            }
+
+
+def _chosen(namespace: str, cluster: str, selection: Selection) -> bool:
+    return not selection.clusters or cluster in selection.clusters or f"{namespace}/{cluster}" in selection.clusters
 
 
 def _describe(machine: Machine, server: str, newest: str) -> Json:

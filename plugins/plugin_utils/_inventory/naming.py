@@ -13,6 +13,9 @@ from .._findings import CapoError, Finding, quoted, some_of, warning
 from .._fleet.records import State
 
 ALL = "capo"
+#: A group that never has hosts. Its variable lists the deleting Clusters for which no host stands any more.
+HOSTLESS = "capo_hostless"
+HOSTLESS_CLUSTERS = "capo_hostless_clusters"
 ROLE_GROUPS = {"control_plane": "capo_control_plane", "worker": "capo_workers", "bastion": "capo_bastions"}
 FIXED_GROUPS = (*ROLE_GROUPS.values(), *(f"capo_{state}" for state in get_args(State)))
 
