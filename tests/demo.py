@@ -10,11 +10,13 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from tests.fleet import Site
+from tests.fleet.load_balancers import borrowed_workload
 from tests.harness import install_collection
 from tests.harness.collection import ANSIBLE_BIN
 from tests.lab import Host, Lab, LabError
 
 VIP = "10.6.0.50"
+SERVICE_ADDRESS = "10.6.0.33"
 ANNOTATION = "capo.networking/address-pairs"
 
 
@@ -76,7 +78,9 @@ def main() -> None:
         sender = None
         if lab.carries_packets:
             sender = plugged.enter_context(lab.plug(control_plane.port()))
-            plugged.enter_context(lab.plug(workers[0].port())).add_address(VIP)
+            worker = plugged.enter_context(lab.plug(workers[0].port()))
+            worker.add_address(VIP)
+            worker.add_address(SERVICE_ADDRESS)
         step(f"A worker takes the VIP {VIP}, and Neutron drops its traffic")
         ping(sender, VIP, expected=False)
 
@@ -87,6 +91,19 @@ def main() -> None:
         step("Apply it")
         project.reconcile()
         ping(sender, VIP, expected=True)
+
+        step(f"MetalLB gives a Service {SERVICE_ADDRESS}, a worker announces it, and Neutron drops its traffic")
+        workload = plugged.enter_context(borrowed_workload(site))
+        workload.serve(cluster)
+        workload.pool("public", ["10.6.0.32/28"])
+        workload.advertise("public")
+        workload.service("web", SERVICE_ADDRESS)
+        ping(sender, SERVICE_ADDRESS, expected=False)
+        step("Let the cluster's VIPs follow its Services")
+        project.run(f"{kubectl} annotate cluster {cluster.name} capo.networking/vips=metallb")
+        project.reconcile("--diff")
+        ping(sender, SERVICE_ADDRESS, expected=True)
+
         step("A second run changes nothing")
         project.reconcile()
 

@@ -1,0 +1,158 @@
+"""The action behind capo_vip, in both forms."""
+
+from __future__ import annotations
+
+from contextlib import closing
+from dataclasses import replace
+from typing import ClassVar
+
+from .._data import Json
+from .._findings import CapoError, Finding, has_error, info, some_of
+from .._fleet.records import MachineKey
+from .._pairs.field import DEFAULT_LIMIT, AddressPairs
+from .._plan.field import Settings
+from .._run.connections import Connections
+from .._run.fleet import FleetRun
+from .._run.hosts import Host, Origin
+from .._run.outcome import Outcome, failing_only
+from .._vips.cluster import read_cluster
+from .._vips.keeper import label
+from .._vips.run import ClusterReport, Target, VipResult, VipRun
+from .action import CONNECTION_SPEC
+from .field_action import refuse_options
+from .fleet_action import DEFAULT_CONCURRENCY
+from .hostless import hostless_clusters
+from .hosts import cloud_for, kubernetes_for, read_host
+from .pairs_action import PairsAction
+from .progress import Progress
+from .variables import HostVariables
+
+_ALONE_ONLY = ["namespace", "state", "config", "allowed_cidrs"]
+
+
+class VipAction(PairsAction):
+    field = AddressPairs
+    entries_option = "config"
+    argument_spec: ClassVar[dict[str, Json]] = {
+        **CONNECTION_SPEC,
+        "namespace": {"type": "str"},
+        "cluster": {"type": "str"},
+        "state": {"type": "str", "choices": ["present", "absent"]},
+        "config": {"type": "raw"},
+        "allowed_cidrs": {"type": "raw"},
+        "machines": {"type": "list", "elements": "str"},
+        "hostless": {"type": "bool", "default": False},
+        "release": {"type": "bool", "default": False},
+    }
+    constraints: ClassVar[Json] = {
+        "mutually_exclusive": [("cluster", "machines")],
+        "required_one_of": [("cluster", "machines")],
+        "required_by": {"cluster": "namespace"},
+    }
+
+    def guards(self, args: Json, variables: HostVariables | None) -> Settings:
+        limit = variables.number("address_pairs_limit") if variables else None
+        return Settings(limit=DEFAULT_LIMIT if limit is None else limit)
+
+    def execute(self, args: Json) -> Json:
+        if args["machines"] is None:
+            refuse_options(args, ["release", "hostless"], "cluster")
+            with closing(Connections(args["api_timeout"])) as connections:
+                return self._one_cluster(args, connections)
+        refuse_options(args, _ALONE_ONLY, "machines")
+        result = super().execute(args) | {"clusters": [_described(report) for report in self._result.clusters]}
+        return self._with_hostless(args, result) if args["hostless"] and self._leads(args["machines"]) else result
+
+    def run_fleet(self, run: FleetRun, hosts: list[tuple[Host, Settings]], counted: set[str]) -> dict[str, Outcome]:
+        vips = VipRun(run.connections, run.check_mode, run.concurrency, run.max_removals, Progress("vips"))
+        self._result: VipResult = vips.reconcile(self.targets(hosts), only_counted=counted)
+        return self._result.outcomes
+
+    def _leads(self, machines: list[str]) -> bool:
+        """Under `serial`, whether this is the first batch."""
+        return not machines or next(iter(self.task_vars.get("ansible_play_hosts", ())), None) in machines
+
+    def _with_hostless(self, args: Json, result: Json) -> Json:
+        unread, targets = Outcome(), []
+        for variables in hostless_clusters(self._task, self._templar, self.task_vars):
+            with failing_only(unread):
+                targets += self.targets([(read_host(variables, args, self._loader), self.settings(args, variables))])
+        with closing(Connections(args["api_timeout"])) as connections:
+            done = VipRun(connections, self._task.check_mode).reconcile([], targets)
+        outcomes = [unread, *done.cluster_outcomes.values()]
+        findings = [*(f for outcome in outcomes for f in outcome.findings), *self._notes_of_release(done)]
+        if args["machines"]:
+            # No host stands for these clusters, and another cluster's host must not fail for them.
+            findings = [finding.as_warning() if has_error([finding]) else finding for finding in findings]
+        merged = {
+            **result,
+            "changed": result["changed"] or any(outcome.changed for outcome in outcomes),
+            "clusters": [*result["clusters"], *map(_described, done.clusters)],
+            "findings": [*result["findings"], *(finding.as_dict() for finding in findings)],
+        }
+        if self._task.diff:
+            merged["diff"] = [*result["diff"], *(diff for outcome in outcomes for diff in outcome.shared_diffs)]
+        return self.conclude(merged, findings)
+
+    def _notes_of_release(self, done: VipResult) -> list[Finding]:
+        verb = "would be" if self._task.check_mode else "were"
+        return [
+            info(
+                "vip_released",
+                report.cluster,
+                f"It is being deleted, so its reservations {verb} released: {some_of(map(label, report.steps), 20)}.",
+                "Nothing more is needed.",
+            )
+            for report in done.clusters
+            if report.steps
+        ]
+
+    def _one_cluster(self, args: Json, connections: Connections) -> Json:
+        name = str(self.task_vars["inventory_hostname"])
+        inventory = self._task.get_variable_manager()._inventory
+        variables = HostVariables(self._task, self._templar, self.task_vars, name, inventory.get_host(name))
+        pairs = self.settings(args, variables)
+        given = {option: args[option] for option in ("config", "allowed_cidrs") if args[option] not in (None, "")}
+        vips = replace(self.vip_settings[name], **given, absent=args["state"] == "absent")
+        if vips.absent:
+            pairs = replace(pairs, policy="sync")
+
+        whole = self._reach(args, variables, connections)
+        objects = connections.management(whole).namespace(args["namespace"])
+        cluster = read_cluster(objects, args["namespace"], args["cluster"])
+        if not cluster.exists and not vips.absent:
+            raise CapoError("vip_source_missing", cluster, "It does not exist.", "Check namespace and cluster.")
+        run = VipRun(
+            connections,
+            self._task.check_mode,
+            variables.number("capo_concurrency", least=1) or DEFAULT_CONCURRENCY,
+            variables.number("capo_max_removals"),
+            Progress("vips"),
+        )
+        machines = [Target(replace(whole, name=each.key.name, key=each.key), pairs, vips) for each in cluster.machines]
+        done = run.reconcile(machines, [Target(whole, pairs, vips)])
+
+        (own,) = done.cluster_outcomes.values()
+        result = self.fleet_result(done.outcomes, self.field.noun, list(dict.fromkeys(own.findings)))
+        if self._task.diff:
+            result["diff"] += own.shared_diffs
+        clusters = [_described(report) for report in done.clusters]
+        return {**result, "changed": result["changed"] or own.changed, "clusters": clusters}
+
+    def _reach(self, args: Json, variables: HostVariables, connections: Connections) -> Host:
+        """No inventory says which management cluster is meant, so the one that is reached is right."""
+        host = Host(
+            name=f"{args['namespace']}/{args['cluster']}",
+            key=MachineKey(args["namespace"], args["cluster"]),
+            cluster=args["cluster"],
+            origin=Origin(""),
+            kubernetes=kubernetes_for(variables, args, variables.get("capo_management") or {}, self._loader),
+            cloud=cloud_for(variables, args),
+            workload_kubeconfig=variables.get("capo_workload_kubeconfig", secret=True),
+        )
+        return replace(host, origin=Origin(connections.management(host).api.server))
+
+
+def _described(report: ClusterReport) -> Json:
+    vips = [vip.as_result() for vip in report.vips]
+    return {"namespace": report.cluster.namespace, "cluster": report.cluster.name, "vips": vips}

@@ -1,0 +1,52 @@
+"""Reading what VIPs depend on from a Cluster and the objects around it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from .._data import Json, dig
+from .._fleet import state
+from .._fleet.chain import Chain, Link
+from .._fleet.reader import identity_of
+from .._fleet.records import Ref
+from .._kube import kinds
+from .._run.management import Namespace
+from .records import Cluster
+
+_PAUSED = "cluster.x-k8s.io/paused"
+
+
+def read_cluster(objects: Namespace, namespace: str, name: str) -> Cluster:
+    def link(kind: kinds.Kind, object_name: str) -> Link:
+        ref = Ref(kind, namespace, object_name)
+        return Link(ref, objects.listing.get(ref))
+
+    own = link(kinds.CLUSTER, name)
+    infra = link(kinds.OPENSTACK_CLUSTER, own.at("spec", "infrastructureRef", "name") or "")
+    machines = [each for each in objects.machines.values() if each.cluster == name and not each.key.bastion]
+    cluster = Cluster(
+        namespace=namespace,
+        name=name,
+        annotations=own.annotations,
+        endpoint=own.at("spec", "controlPlaneEndpoint", "host") or "",
+        infra_name=infra.ref.name,
+        identity=identity_of(Chain(own, infra, Link(own.ref, None))),
+        machines=tuple(machines),
+        node_names={m.key: link(kinds.MACHINE, m.key.name).at("status", "nodeRef", "name") or "" for m in machines},
+        machine_ports=objects.machine_ports,
+    )
+    return in_state_of(cluster, own.body)
+
+
+def in_state_of(cluster: Cluster, body: Json | None) -> Cluster:
+    """With the state that this reading of its object shows."""
+    deleting = bool(dig(body, "metadata", "deletionTimestamp"))
+    annotations = dig(body, "metadata", "annotations") or {}
+    # Judged as if it were staying: a move is a deletion under pause, and there the pause is what counts.
+    ref = Ref(kinds.CLUSTER, cluster.namespace, cluster.name)
+    staying = Link(ref, {"metadata": {"annotations": annotations}, "spec": dig(body, "spec")})
+    judged, reason = state.judge(Chain(staying, None, Link(ref, None)), {}, has_all_ports=False)
+    frozen = reason if judged in ("paused", "ignored") else ""
+    if deleting and _PAUSED in annotations:
+        frozen = "Cluster is paused"
+    return replace(cluster, exists=body is not None, deleting=deleting, frozen=frozen)

@@ -1,0 +1,185 @@
+"""Judging each wish against the network: where it goes, and whether it may. Pure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from .._findings import Finding, error, info, some_of, warning
+from .._fleet.records import Machine, MachineKey
+from .._openstack.resources import Port, Subnet
+from .._pairs.rules import kind_of, made_by_capo
+from .._plan import sources
+from . import mark, ranges
+from .passing import passed_by
+from .ranges import Network
+from .records import Cluster, Networks, Resolution, Vip, Wish, Wishes
+
+
+def resolve(cluster: Cluster, wishes: Wishes, networks: Networks) -> Resolution:
+    judge = _Judge(cluster, wishes, networks)
+    vips = [judge.judged(vip) for wish in wishes.items for vip in judge.placed(wish)]
+    if wishes.pool_mode:
+        accepted = [vip for vip in vips if vip.refusal is None]
+        pools = [vip for vip in accepted if vip.wish.is_pool]
+        reserved = {(vip.network_id, vip.key) for vip in accepted if vip.needs_reservation}
+        vips = [replace(vip, needs_pair=not judge.passes_by_pool(vip, pools, reserved)) for vip in vips]
+    return Resolution(wishes, tuple(vips))
+
+
+@dataclass(frozen=True)
+class _Judge:
+    cluster: Cluster
+    wishes: Wishes
+    networks: Networks
+
+    def placed(self, wish: Wish) -> Iterator[Vip]:
+        """One VIP for each network on which the selected machines have that address's subnet."""
+        homes = [subnet for subnet in self._subnets if ranges.within(wish.address, subnet.cidr)]
+        places: dict[tuple[str, str], dict[MachineKey, str]] = {}
+        for machine in self.cluster.machines:
+            if machine.key in wish.machines and (place := self._place(machine, homes)):
+                port, subnet_id = place
+                places.setdefault((port.network_id, subnet_id), {})[machine.key] = port.id
+        for (network_id, subnet_id), ports in places.items():
+            yield Vip(wish, network_id, subnet_id, ports)
+        if not places:
+            yield Vip(wish, homes[0].network_id, homes[0].id) if homes else Vip(wish)
+
+    def judged(self, vip: Vip) -> Vip:
+        wish = vip.wish
+        if refusal := wish.refusal or self._refusal(vip):
+            return replace(vip, refusal=refusal)
+        pooled = self.wishes.pool_mode and wish.source in sources.SERVICE_KINDS
+        return replace(
+            vip,
+            needs_reservation=bool(vip.subnet_id) and not pooled,
+            reservation=None if wish.is_pool else self.networks.holders.get((vip.network_id, vip.key)),
+            remarks=tuple(self._remarks(vip)),
+        )
+
+    def passes_by_pool(self, vip: Vip, pools: list[Vip], reserved: set[tuple[str, str]]) -> bool:
+        """A CIDR does not pass an address that a port holds, unless that port is ours and about to go."""
+        if vip.wish.is_pool or vip.wish.source not in sources.SERVICE_KINDS or (vip.network_id, vip.key) in reserved:
+            return False
+        held, networks = vip.reservation, self.networks
+        if held and (
+            not mark.is_ours(held, self.cluster.path) or held.id in networks.stuck or networks.foreign_floating_on(held)
+        ):
+            return False
+        return any(
+            ranges.within(vip.wish.address, pool.wish.address) and vip.ports.items() <= pool.ports.items()
+            for pool in pools
+        )
+
+    @cached_property
+    def _own_ports(self) -> list[Port]:
+        return [port for port in self.networks.ports.values() if port.id in self.cluster.own_ports]
+
+    @cached_property
+    def _subnets(self) -> list[Subnet]:
+        used = {subnet_id for port in self._own_ports for subnet_id in port.addresses.values()}
+        return [subnet for subnet_id, subnet in sorted(self.networks.subnets.items()) if subnet_id in used]
+
+    def _place(self, machine: Machine, homes: list[Subnet]) -> tuple[Port, str] | None:
+        ports = [self.networks.ports[port.id] for port in machine.ports if port.id in self.networks.ports]
+        if not homes:
+            return (ports[0], "") if len(ports) == machine.port_count else None
+        return next(((port, home.id) for port in ports for home in homes if home.id in port.addresses.values()), None)
+
+    def _refusal(self, vip: Vip) -> Finding | None:
+        wish = vip.wish
+        user = self._user(vip)
+        if wish.source == "control-plane-endpoint" and (user or not vip.subnet_id):
+            message = f"{vip.key} {user or 'lies outside the subnets of the machines'}, so it needs no pair."
+            return info("vip_endpoint_unused", wish.origin, message, "Take control-plane-endpoint off the sources.")
+        allowed = [subnet.cidr for subnet in self._subnets] if self.wishes.allowed is None else self.wishes.allowed
+        if not ranges.inside(wish.address, allowed):
+            return error(
+                "vip_not_allowed",
+                wish.origin,
+                f"{vip.key} is not within the allowed ranges ({some_of(allowed, 5) or 'none'}), so it gets no pair.",
+                "Use an address within them, or widen vips_allowed_cidrs.",
+            )
+        if user:
+            message = f"{vip.key} {user}, and a pair for it can take that address off the network."
+            return error("address_in_use", wish.origin, message, "Use addresses that are free.")
+        if rival := self._rival(vip):
+            message = f"{self.cluster} asks for {vip.key}, which {rival}. It is left to that cluster."
+            return error("vip_conflict", wish.origin, message, "Give each cluster on the network its own addresses.")
+        return None
+
+    def _user(self, vip: Vip) -> str | None:
+        """What else uses the address, or an address of the pool."""
+        address, is_single = vip.wish.address, vip.wish.address.num_addresses == 1
+        verb = "is" if is_single else "includes"
+        for subnet in self.networks.subnets.values():
+            if subnet.network_id != vip.network_id:
+                continue
+            if _includes(address, subnet.gateway):
+                return f"{verb} the subnet's gateway"
+            if is_single and subnet.cidr.num_addresses > 2 and address.network_address in _ends(subnet.cidr):
+                return "is the subnet's own or broadcast address"
+        if vip.wish.source in sources.SERVICE_KINDS and _includes(address, self.cluster.endpoint):
+            return f"{verb} the cluster's API endpoint"
+        for holder in self._holders(vip):
+            if kind := kind_of(holder, self.cluster.machine_ports) or (holder.device_id and "a device's"):
+                return f"{verb} the address of {kind} {holder}"
+        if (vip.network_id, vip.key) in self.networks.hidden:
+            return "is the address of another project's port"
+        return None
+
+    def _rival(self, vip: Vip) -> str | None:
+        owners = {owner: holder for holder in self._holders(vip) if (owner := mark.owner_of(holder))}
+        for owner, holder in owners.items():
+            if owner != self.cluster.path:
+                return f"Cluster {owner} has reserved with {holder}"
+        address = vip.wish.address
+        if (owners and not vip.wish.is_pool) or not vip.subnet_id or not self.cluster.all_ports_known:
+            return None
+        # Pools are not reserved, so there only the pairs show who came first. One for a whole subnet claims nothing.
+        whole = self.networks.subnets[vip.subnet_id].cidr
+        claiming = [
+            port
+            for port in self.networks.ports.values()
+            if port.network_id == vip.network_id
+            and made_by_capo(port)
+            and any(each.overlaps(address) and not ranges.within(whole, each) for each in passed_by(port))
+        ]
+        if claiming and not any(port.id in self.cluster.own_ports for port in claiming):
+            return f"another cluster's {claiming[0]} has a pair for"
+        return None
+
+    def _holders(self, vip: Vip) -> list[Port]:
+        holders = self.networks.holders
+        if vip.wish.address.num_addresses == 1:
+            return [holder] if (holder := holders.get((vip.network_id, vip.key))) else []
+        on_network = ((held, port) for (network_id, held), port in holders.items() if network_id == vip.network_id)
+        return [port for held, port in on_network if _includes(vip.wish.address, held)]
+
+    def _remarks(self, vip: Vip) -> Iterator[Finding]:
+        wish = vip.wish
+        handed_out = self.networks.allocation_pools.get(vip.subnet_id, ())
+        if wish.is_pool and any(wish.address.overlaps(network) for network in handed_out):
+            yield warning(
+                "vip_pool_overlap",
+                wish.origin,
+                f"{vip.key} overlaps the subnet's allocation pool, so Neutron may give a machine an address in it.",
+                "Shrink the subnet's allocation pool, or move this pool out of it.",
+            )
+        if not wish.machines and not wish.undecided:
+            message = f"No machine is selected for {vip.key}, so none answers for it."
+            yield warning("vip_unselected", wish.origin, message, "Check the selector against the labels.")
+        if wish.floating_ip and not vip.subnet_id:
+            message = f"{vip.key} is in no subnet of the machines, so no port can carry {wish.floating_ip} for it."
+            yield error("vip_floating_ip_unusable", wish.origin, message, "Use an address in such a subnet.")
+
+
+def _includes(network: Network, address: str) -> bool:
+    parsed = ranges.single(address)
+    return parsed is not None and ranges.within(parsed, network)
+
+
+def _ends(subnet: Network) -> list[object]:
+    return [subnet.network_address, *([subnet.broadcast_address] if subnet.version == 4 else [])]

@@ -1,0 +1,128 @@
+"""The pure parts of VIPs: parsing, judging wishes, slots and reservations."""
+
+from dataclasses import replace
+from ipaddress import ip_network
+from types import SimpleNamespace
+
+import pytest
+
+from plugins.plugin_utils._fleet.records import Machine, MachineKey, MachinePort
+from plugins.plugin_utils._openstack.resources import Port, Subnet
+from plugins.plugin_utils._pairs.rules import PairRules
+from plugins.plugin_utils._plan.field import Neighbours
+from plugins.plugin_utils._plan.port import PortCase, plan_port
+from plugins.plugin_utils._plan.syntax import DeclarationError
+from plugins.plugin_utils._vips.config import parse_config
+from plugins.plugin_utils._vips.pools import Advertisement, Pool
+from plugins.plugin_utils._vips.records import Cluster, Networks, Wish, Wishes
+from plugins.plugin_utils._vips.reservations import plan_reservations
+from plugins.plugin_utils._vips.resolve import resolve
+from plugins.plugin_utils._vips.wishes import of_services
+from plugins.plugin_utils._vips.workload import Nodes, Service
+
+KEY = MachineKey("team", "node")
+NODE = Machine(KEY, "oak", "worker", "ready", ports=(MachinePort(0, "own"),), port_count=1)
+CLUSTER = Cluster("team", "oak", machines=(NODE,), machine_ports=frozenset({"own"}))
+SUBNET = Subnet("sub", "net", ip_network("10.6.0.0/24"), "10.6.0.1")
+VIP, POOL, MARK = "10.6.0.33", "10.6.0.32/27", "capo.networking/vip v1 team/oak"
+
+
+def port(name, address, pairs=(), **more):
+    lists = {"allowed_address_pairs": tuple({"ip_address": pair} for pair in pairs)}
+    return Port(name, network_id="net", addresses={address: "sub"}, lists=lists, **more)
+
+
+def networks(pairs=(), *others, **more):
+    ports = {each.id: each for each in (port("own", "10.6.0.100", pairs), *others)}
+    return Networks(ports, {"sub": SUBNET}, floating_ips=(), **more)
+
+
+def wishes(*addresses, **more):
+    items = (Wish(ip_network(a), "metallb", "Service", frozenset({KEY}), is_pool="/" in a) for a in addresses)
+    return Wishes(tuple(items), **more)
+
+
+def steps(asked, seen):
+    planned = plan_reservations(CLUSTER, [resolve(CLUSTER, asked, seen)], seen, {})
+    return [getattr(step, "code", type(step).__name__) for step in planned]
+
+
+@pytest.mark.parametrize("value", ["kube-vip, metallb", "- metallb\r\n- kube-vip", {"sources": "metallb kube-vip"}])
+def test_sources_take_their_fixed_order(value):
+    assert parse_config(value).sources == ("metallb", "kube-vip")
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        ("source: metallb", "key 'source'"),
+        ("{sources: [metallb], mode: pools}", "mode 'pools'"),
+        ("mode: pool", "neither sources nor extra"),
+        ("extra: [10.6.0.0/28]", "not a single address"),
+        ("{sources: [metallb], node_selector: a=b}", "kube-vip is not among"),
+        ("extra: [{address: 10.6.0.6, selector: {matchLabel: {a: b}}}]", "not a label selector"),
+        ("extra: [{address: 10.6.0.6, selector: {matchExpressions: [{key: a, operator: in, values: [b]}]}}]", "label"),
+    ],
+)
+def test_a_bad_value_names_its_cause(value, cause):
+    with pytest.raises(DeclarationError, match=cause):
+        parse_config(value)
+
+
+def test_service_selectors_and_a_machine_without_a_node():
+    announcing = Advertisement([{"matchLabels": {"rack": "a"}}], [{"matchLabels": {"tier": "web"}}])
+    services = [Service("ns", tier, labels={"tier": tier}, addresses=(ip_network(VIP),)) for tier in ("web", "db")]
+    pools, nodes = [Pool("pool", (ip_network(POOL),), (announcing,))], Nodes(frozenset({KEY}), dict)
+    web, db = of_services("metallb", pools, services, nodes, pool_mode=False)
+    assert (web.machines, web.undecided, db.refusal.code) == (set(), {KEY}, "vip_not_advertised")
+
+
+@pytest.mark.parametrize(
+    ("asked", "seen", "code"),
+    [
+        (wishes("10.6.0.255"), networks(), "address_in_use"),
+        (wishes(VIP), networks((), port("lb", VIP, device_owner="Octavia")), "address_in_use"),
+        (wishes(VIP), networks(hidden={("net", VIP)}), "address_in_use"),
+        (wishes("10.6.0.96/27", pool_mode=True), networks(), "address_in_use"),
+        (wishes(VIP, allowed=(ip_network("10.6.0.64/27"),)), networks(), "vip_not_allowed"),
+        (wishes(VIP), networks((), port("r", VIP, description="capo.networking/vip v2 team/elm x")), "vip_conflict"),
+    ],
+)
+def test_refusals(asked, seen, code):
+    assert [vip.refusal.code for vip in resolve(CLUSTER, asked, seen).vips] == [code]
+
+
+@pytest.mark.parametrize(
+    ("asked", "seen", "expected"),
+    [
+        (wishes(VIP), networks([VIP, POOL]), ["Reserve"]),
+        (wishes(VIP), networks(), []),
+        (wishes(VIP), networks([f"{VIP}/32"]), ["vip_reservation_deferred"]),
+        (wishes(), networks([VIP], port("r", VIP, description=MARK)), []),
+        (wishes(), networks((), port("r", VIP, description=MARK)), ["Release"]),
+        (wishes(), networks((), port("r", VIP, description=MARK, device_id="server")), []),
+        (wishes(), networks((), port("r", VIP)), []),
+        (wishes(failures={"metallb": None}), networks((), port("r", VIP, description=MARK)), []),
+    ],
+)
+def test_reserving_and_releasing(asked, seen, expected):
+    assert steps(asked, seen) == expected
+
+
+def test_pool_mode_warns_of_overlap_and_keeps_a_bare_pair_for_a_foreign_reservation():
+    seen = networks((), port("r", VIP), allocation_pools={"sub": (ip_network("10.6.0.48/28"),)})
+    pool, held, free = resolve(CLUSTER, wishes(POOL, VIP, "10.6.0.34", pool_mode=True), seen).vips
+    assert [remark.code for remark in pool.remarks] == ["vip_pool_overlap"]
+    assert (pool.needs_pair, held.needs_pair, free.needs_pair) == (True, True, False)
+
+
+def test_slots_go_by_source_then_age_and_services_spare_one_for_the_pod_range():
+    pods = "10.244.0.0/24"
+    nobody = {f"net 10.6.0.{number}": [] for number in range(10)}
+    around = SimpleNamespace(subnets_by_network={"net": [SUBNET]}, ports_by_address=nobody, routes=set)
+    rules = PairRules(around, Neighbours(frozenset(), lambda: {pods}), lambda _port: None, 3, False)
+    declared = {"vip:kube-vip": {"10.6.0.2"}, "vip:metallb": {"10.6.0.3", "10.6.0.4"}, "vip:extra": {"10.6.0.9"}}
+    case = PortCase(port("own", "10.6.0.100"), declared, for_vips=True, queue={"10.6.0.4": 0, "10.6.0.3": 1})
+    for live in ([], [pods]):
+        plan = plan_port(replace(case, port=port("own", "10.6.0.100", live)), rules)
+        assert [entry.key for entry in plan.add] == ["10.6.0.9", "10.6.0.4"]
