@@ -281,9 +281,22 @@ def test_two_clusters_that_claim_one_address_do_not_fight(site, ansible):
         assert f"Cluster {clusters[0].namespace}/oak has reserved" in run.finding(loser, "vip_conflict")
     assert (winner.pairs(), loser.pairs()) == (ips(6), [])
 
+    ansible.release(*PAIRS_ONLY, release_mode="remove", capo_hosts="capo")
+    assert (winner.pairs(), PAIRS_RECORD in winner.infra.annotations()) == (ips(6), True)
     ansible.release()
     assert (winner.pairs(), list(reservations(clusters[0]))) == (ips(6), ips(6))
     assert PAIRS_RECORD not in winner.infra.annotations()
+
+
+def test_an_address_that_an_unseen_port_holds_gets_no_pair(site, ansible, watch):
+    cluster = site.cluster(managed_groups=False, annotations=extra("10.6.0.6", "10.6.0.7"))
+    node = cluster.machine()
+    wire = watch(cluster)
+    wire.cloud.on("POST", "/v2.0/ports", neutron_error(409, "IpAddressAlreadyAllocated", "10.6.0.6 is allocated"))
+
+    run = ansible.reconcile(*VIPS_ONLY, fails=True)
+    assert "10.6.0.6 is the address of another project's port" in run.finding(node, "address_in_use")
+    assert node.pairs() == list(reservations(cluster)) == ips(7)
 
 
 def test_floating_ips_go_on_the_reservation_and_only_ours_leave_with_it(site, ansible):
@@ -346,7 +359,8 @@ def test_deleting_clusters_release_and_moving_ones_do_not(site, ansible):
         node = nodes[name]
         for handle in (node.server, node.infra, node.object):
             handle.remove()
-        node.cloud.neutron.call("DELETE", f"/ports/{node.port_ids[0]}")
+        # The port is still attached, which only Nova's own rights can undo.
+        site.cloud("admin").neutron.call("DELETE", f"/ports/{node.port_ids[0]}")
 
     clusters["moving"].object.patch({"spec": {"paused": True}})
     for name in ("draining", "emptied", "moving", "unselected"):
