@@ -6,5 +6,6 @@ action_groups:
     - capo_providerid
     - capo_status
     - capo_summary
+    - capo_vip
     - os_port_aap
     - os_port_secgroups

@@ -8,6 +8,7 @@
   vars:
     __capo_results:
       - __address_pairs_result
+      - __vips_result
       - __security_groups_result
       - __provider_id_result
       - __floating_ips_result

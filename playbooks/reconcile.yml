@@ -10,6 +10,11 @@
         name: capo.networking.address_pairs
         tasks_from: reconcile
 
+    - name: VIPs
+      ansible.builtin.import_role:
+        name: capo.networking.vips
+        tasks_from: reconcile
+
     - name: Security groups
       ansible.builtin.import_role:
         name: capo.networking.security_groups
@@ -24,6 +29,15 @@
       ansible.builtin.import_role:
         name: capo.networking.floating_ips
         tasks_from: reconcile
+
+- name: Clean up after the last cluster
+  hosts: "{{ 'localhost' if 'capo_hostless' in groups | default({}) and not groups.capo else '!all' }}"
+  gather_facts: false
+  tasks:
+    - name: VIPs
+      ansible.builtin.import_role:
+        name: capo.networking.vips
+        tasks_from: hostless
 
 - name: Report
   ansible.builtin.import_playbook: _report.yml

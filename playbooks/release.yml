@@ -10,6 +10,11 @@
         name: capo.networking.address_pairs
         tasks_from: release
 
+    - name: VIPs
+      ansible.builtin.import_role:
+        name: capo.networking.vips
+        tasks_from: release
+
     - name: Security groups
       ansible.builtin.import_role:
         name: capo.networking.security_groups

@@ -14,6 +14,7 @@ from .._plan.syntax import DeclarationError
 from .._run.alone import PortsRun, State
 from .._run.connections import Connections
 from .._run.fleet import FleetRun
+from .._run.hosts import Host
 from .._run.outcome import Outcome, failing_only
 from .action import CONNECTION_SPEC
 from .fleet_action import DEFAULT_CONCURRENCY, FleetAction
@@ -48,7 +49,7 @@ class FieldAction(FleetAction):
             return self._alone(args, connections) if args["machines"] is None else self._fleet(args, connections)
 
     def _alone(self, args: Json, connections: Connections) -> Json:
-        _refuse(args, ["release"], "ports")
+        refuse_options(args, ["release"], "ports")
         state: State = args["state"] or "present"
         items = self._items(args[self.entries_option], for_removal=state == "absent")
         outcome = Outcome()
@@ -75,7 +76,7 @@ class FieldAction(FleetAction):
         return items
 
     def _fleet(self, args: Json, connections: Connections) -> Json:
-        _refuse(args, [self.entries_option, "state"], "machines")
+        refuse_options(args, [self.entries_option, "state"], "machines")
         self.refuse_free_strategy()
         outcomes = {name: Outcome() for name in args["machines"]}
         hosts, concurrency, max_removals = [], [], []
@@ -85,7 +86,7 @@ class FieldAction(FleetAction):
                 variables = self.variables_of(name)
                 concurrency.append(variables.number("capo_concurrency", least=1))
                 max_removals.append(variables.number("capo_max_removals"))
-                hosts.append((read_host(variables, args, self._loader), self._settings(args, variables)))
+                hosts.append((read_host(variables, args, self._loader), self.settings(args, variables)))
 
         for name, outcome in outcomes.items():
             admit(name, outcome)
@@ -103,10 +104,13 @@ class FieldAction(FleetAction):
             max_removals=_least(max_removals),
             progress=Progress(self.field.name),
         )
-        outcomes |= run.reconcile(hosts, set(only_counted))
+        outcomes |= self.run_fleet(run, hosts, set(only_counted))
         return self.fleet_result(outcomes, self.field.noun, self.stale_inventory(connections, own))
 
-    def _settings(self, args: Json, variables: HostVariables) -> Settings:
+    def run_fleet(self, run: FleetRun, hosts: list[tuple[Host, Settings]], counted: set[str]) -> dict[str, Outcome]:
+        return run.reconcile(hosts, counted)
+
+    def settings(self, args: Json, variables: HostVariables) -> Settings:
         guards = self.guards(args, variables)
         if args["release"]:
             mode = variables.choice("release_mode", "forget", ("forget", "remove"))
@@ -128,7 +132,7 @@ class FieldAction(FleetAction):
         )
 
 
-def _refuse(args: Json, options: list[str], form: str) -> None:
+def refuse_options(args: Json, options: list[str], form: str) -> None:
     if given := [name for name in options if args[name] is not None and args[name] is not False]:
         raise CapoError("invalid_option", f"option {some_of(given)}", f"It does not go with `{form}`.", "Leave it out.")
 

@@ -48,13 +48,13 @@ def read_host(variables: HostVariables, args: Mapping[str, Any], loader: Any) ->
         key=key,
         cluster=plain(variables.raw.get("capo_cluster", "")),
         origin=Origin(*(management.get(part, "") for part in ("server", "cluster_uid", "newest_machine"))),
-        kubernetes=_kubernetes(variables, args, management, loader),
-        cloud=_cloud(variables, args),
+        kubernetes=kubernetes_for(variables, args, management, loader),
+        cloud=cloud_for(variables, args),
         workload_kubeconfig=variables.get("capo_workload_kubeconfig", secret=True),
     )
 
 
-def _kubernetes(variables: HostVariables, args: Mapping[str, Any], management: Json, loader: Any) -> Json:
+def kubernetes_for(variables: HostVariables, args: Mapping[str, Any], management: Json, loader: Any) -> Json:
     subject = "option kubernetes" if args.get("kubernetes") else "variable capo_kubernetes"
     given = args.get("kubernetes") or variables.get("capo_kubernetes", secret=True)
     if given and not isinstance(given, dict):
@@ -76,7 +76,7 @@ def _secrets_in(loader: Any, path: str) -> Json:
     return {name: value for name, value in options.items() if kube_options.is_secret(name, value)}
 
 
-def _cloud(variables: HostVariables, args: Mapping[str, Any]) -> Json:
+def cloud_for(variables: HostVariables, args: Mapping[str, Any]) -> Json:
     options = cloud_options(args)
     if not options.keys() & {"cloud", "auth"}:
         options = cloud_options({**options, "cloud": variables.get("capo_cloud", secret=True)})

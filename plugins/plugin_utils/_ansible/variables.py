@@ -23,9 +23,9 @@ class RenderError(CapoError):
 class HostVariables:
     """As a task on that host would see them; `hostvars` lacks play and role variables."""
 
-    def __init__(self, task: Any, templar: Any, task_vars: Mapping[str, Any], host: str) -> None:
+    def __init__(self, task: Any, templar: Any, task_vars: Mapping[str, Any], host: str, stand_in: Any = None) -> None:
         manager = task.get_variable_manager()
-        found = manager._inventory.hosts.get(host)
+        found = stand_in or manager._inventory.hosts.get(host)
         if found is None:
             raise CapoError("unknown_host", f"host {quoted(host)}", "The inventory has no such host.", _LIST_HOSTS)
         self.host = host

@@ -63,7 +63,7 @@ def read_machine(objects: Objects, key: MachineKey) -> Machine | None:
         address=_address(chain, own_status),
         server_id=status.get("instanceID") or status.get("id") or own_status.get("instanceID") or "",
         provider_id=spec.get("providerID") or "",
-        identity=_identity(chain),
+        identity=identity_of(chain),
         registration=registration_of(chain),
         floating_ip=floating_ip_request_of(chain),
         ports=ports,
@@ -123,7 +123,7 @@ def _template(chain: Chain) -> Template | None:
     return Template(template.ref, _spec(template.ref, template.at("spec", "template", "spec") or {}))
 
 
-def _identity(chain: Chain) -> Identity | None:
+def identity_of(chain: Chain) -> Identity | None:
     """The server's ref made the ports, so it comes first. A ref is taken whole, never merged."""
     for link in existing(chain.server, chain.infra_machine, chain.infra_cluster):
         if ref := link.at("spec", "identityRef"):

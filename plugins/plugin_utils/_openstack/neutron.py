@@ -106,6 +106,17 @@ class Neutron:
             raise self._failure(reply, read, action)
         return written
 
+    def write(
+        self, method: str, path: str, body: Json | None, *, subject: object, action: str, revision: int | None = None
+    ) -> Json:
+        """Any other write. With a revision it is made only if the resource is still at that one."""
+        guarded = revision is not None and self.has_extension("revision-if-match")
+        headers = {"If-Match": f"revision_number={revision}"} if guarded else {}
+        reply = self._endpoint.request(lambda: self._cloud.send(method, f"{self._base}/{path}", body, headers))
+        if not reply.ok:
+            raise self._failure(reply, subject, action)
+        return reply.json() or {}
+
     def _pages(self, resource: str, query: str) -> list[Json]:
         collection = resource.replace("-", "_")
         items: list[Json] = []
