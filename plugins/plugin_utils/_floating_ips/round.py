@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable, Sequence
 
 from .._fleet.records import Ref
-from .._fleet.visits import PARALLEL_SITES, Visit, for_each, for_each_cloud
 from .._openstack.credentials import Credential
 from .._openstack.neutron import Neutron
 from .._run.connections import Connections
 from .._run.management import Management
+from .._run.visits import PARALLEL_SITES, Visit, for_each, for_each_cloud
 from .._run.writing import until_no_conflict
 from .._threads import Memo
 from . import writing

@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from .._fleet.visits import locate
 from .._run.connections import Connections
 from .._run.hosts import Host
 from .._run.outcome import Outcome
+from .._run.visits import locate
 from .plan import Settings
 from .round import Round
 from .watch import watch

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from .._findings import has_error
-from .._fleet.visits import PARALLEL_SITES, Visit, for_each
 from .._kube.kinds import Kind
 from .._run.management import Management
+from .._run.visits import PARALLEL_SITES, Visit, for_each
 from .._threads import Memo
 from .claims import Claim
 from .plan import Plan, Settings

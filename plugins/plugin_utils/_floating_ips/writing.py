@@ -5,9 +5,9 @@ from __future__ import annotations
 from .._findings import CapoError, warning
 from .._fleet.annotation_keys import WOKEN_FOR
 from .._fleet.records import Annotated
-from .._fleet.visits import Visit
 from .._http import ApiError, ConflictError
 from .._openstack.neutron import Neutron
+from .._run.visits import Visit
 from .plan import Attachment, Settings
 
 

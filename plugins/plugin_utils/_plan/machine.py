@@ -233,7 +233,7 @@ def _plan_if_attached_here(case: PortCase, rules: Rules, machine: Machine) -> Po
         )
     else:
         message = f"It is attached to server {port.device_id}, and CAPO has not yet said which server is the machine's."
-        finding = info("server_unknown", port, message, "Run again once the machine has its instance id.")
+        finding = info("server_pending", port, message, "Run again once the machine has its instance id.")
     untouched = PortPlan(port, plan.before, record_ahead=case.record, record_after=case.record)
     return replace(untouched, findings=(finding,), refused=True)
 

@@ -10,12 +10,12 @@ from dataclasses import replace
 from typing import TypeVar
 
 from .._findings import CapoError, Finding
-from .._fleet.visits import PARALLEL_SITES, Visit, for_each
 from .._kube import kinds
 from .._kube.api import KubeApi
 from .._openstack.credentials import Credential
 from .._openstack.nova import Nova
 from .._run.connections import Connections
+from .._run.visits import PARALLEL_SITES, Visit, for_each
 from .._threads import Memo, grouped
 from .nodes import Node
 from .plan import Settings, Situation

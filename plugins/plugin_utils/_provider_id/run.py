@@ -6,10 +6,10 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
-from .._fleet.visits import Visit, for_each, for_each_cloud, locate
 from .._run.connections import Connections
 from .._run.hosts import Host
 from .._run.outcome import Outcome
+from .._run.visits import Visit, for_each, for_each_cloud, locate
 from .._run.writing import until_no_conflict
 from .plan import Plan, Settings, plan_from_objects, plan_provider_id
 from .reading import Reader

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from .._data import dig
 from .._findings import CapoError, quoted
-from .._fleet.visits import Visit
 from .._kube import kinds
 from .._kube.api import KubeApi
+from .._run.visits import Visit
 from .plan import Plan, Settings
 from .reading import Reader
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from .._findings import printable
+from .._fleet.records import Machine
 from .._openstack.credentials import Credential
-from .._run.connections import Connections
-from .._run.hosts import Host
-from .._run.machine import GONE
-from .._run.management import Management
-from .._run.outcome import Outcome, failing_only
 from .._threads import grouped, in_parallel
-from .records import Machine
+from .connections import Connections
+from .hosts import Host
+from .machine import GONE
+from .management import Management
+from .outcome import Outcome, failing_only
 
 Settings = TypeVar("Settings")
 
