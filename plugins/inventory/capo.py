@@ -116,6 +116,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
     def _parse(self, path: str, *, use_cache: bool) -> None:
         given = plain(self._read_config_data(path))
         config.refuse_unknown_options(given, self.option_definitions)
+        config.refuse_blank_filters(given)
         options = config.connection_options(given, Path(path))
         naming.check_host_format(self.get_option("host_format"))
         keep = config.compile_where(plain(self.get_option("where")))

@@ -9,6 +9,7 @@ from tests.integration.scenario import Scenario
 from tests.proxy import CloudProxy
 
 VIP = "10.6.0.50"
+NESTED_MERGES = "l0: &l0 {a: b}\n" + "".join(f"l{n + 1}: &l{n + 1} {{<<: [*l{n}, *l{n}]}}\n" for n in range(11))
 scenario = Scenario()
 
 
@@ -120,6 +121,7 @@ def cluster_identity(case, variant):
 @scenario.case(
     broken=("clouds:\n  main:\n    auth: {password: hunter2-secret\n", "secret_malformed", "is not valid YAML (line"),
     other_cloud=("clouds: {prod: {auth: {password: hunter2-secret}}}", "secret_malformed", "(it has: 'prod')"),
+    many_aliases=(NESTED_MERGES, "secret_malformed", "more than 20 YAML aliases"),
     no_url=("clouds: {main: {auth: {password: hunter2-secret}}}", "secret_malformed", "auth.auth_url"),
 )
 def secret_is_explained_and_never_quoted(case, variant):
@@ -152,6 +154,19 @@ def capo_cloud_stands_in_for_a_missing_secret(case):
     yield
     assert machine.pairs() == [VIP]
     assert not [request for request in case.kube.requests if request.path.endswith("/secrets/absent")]
+
+
+@scenario.case
+def the_operators_files_as_windows_saves_them(case):
+    def saved(data):
+        return "\ufeff" + yaml.safe_dump(data).replace("\n", "\r\n")
+
+    machine = case.machine()
+    case.ansible.write("home/.config/openstack/secure.yaml", saved({"clouds": {"windows": case.shared.cloud.entry()}}))
+    variables = {"capo_cloud": "windows", "address_pairs_extra": VIP, "address_pairs_limit": "10"}
+    case.ansible.write(f"host_vars/{machine.host}.yml", saved(variables))
+    yield
+    assert machine.pairs() == [VIP]
 
 
 @scenario.case

@@ -124,6 +124,7 @@ def test_selection_naming_and_constructed_features(fleet, ansible):
     ("options", "words"),
     [
         ({"namespace": "team-a"}, "option 'namespace': The plugin has no such option. Did you mean namespaces?"),
+        ({"namespaces": [None]}, "option namespaces: It has a blank value"),
         ({"where": "capo_role = 1"}, "fails as JMESPath"),
         ({"host_format": "{name.__class__}"}, "Build it from {name}, {namespace}"),
         ({"host_format": "{cluster}"}, "Set a host_format that tells them apart"),

@@ -54,11 +54,17 @@ def test_batches_merge_into_one_summary_and_a_failed_batch_stops_nothing(site, a
     assert (run.failed, run.changed, left_out.pairs()) == ({broken.host}, {updated.host}, [])
     assert run.report["stats"]["capo_summary"] == {
         f"{oak.namespace}/elm": {
-            "in_sync": 0, "updated": 1, "skipped": 0, "failed": 1,
+            "in_sync": 0,
+            "updated": 1,
+            "skipped": 0,
+            "failed": 1,
             "reasons": {"skipped": {}, "failed": {"invalid_declaration": 1}},
         },
         f"{oak.namespace}/oak": {
-            "in_sync": 1, "updated": 0, "skipped": 1, "failed": 0,
+            "in_sync": 1,
+            "updated": 0,
+            "skipped": 1,
+            "failed": 0,
             "reasons": {"skipped": {"deleting: Machine is being deleted": 1}, "failed": {}},
         },
     }

@@ -23,6 +23,14 @@ def refuse_unknown_options(config: Json, known: Collection[str]) -> None:
         raise CapoError("invalid_option", f"option {quoted(key)}", "The plugin has no such option.", remedy)
 
 
+def refuse_blank_filters(config: Json) -> None:
+    """What a pipeline writes for an unset value must not mean the whole fleet."""
+    for name in ("namespaces", "clusters"):
+        value = config.get(name, [])
+        if not all(str(item or "").strip() for item in (value if isinstance(value, list) else [value])):
+            raise CapoError("invalid_option", f"option {name}", "It has a blank value.", "Give names, or [] for all.")
+
+
 def connection_options(config: Json, path: Path) -> Json:
     options = kube_options.validated(kube_options.among(config), "the inventory file")
     for name in _PATHS:

@@ -15,6 +15,8 @@ from .kinds import Kind
 from .transport import Transport
 
 _PAGE_SIZE = 500
+# A workload cluster's server is a tenant's, and must not be able to keep a run going for ever.
+_MOST_PAGES = 500
 # Names come from other objects' text, and must not be able to steer a request elsewhere.
 _NAME = re.compile(r"[a-z0-9]([-a-z0-9.]*[a-z0-9])?")
 
@@ -44,7 +46,7 @@ class KubeApi:
         """Every object of the kind in the namespace, or in all namespaces."""
         query = {"limit": str(_PAGE_SIZE)} | ({"labelSelector": label_selector} if label_selector else {})
         items: list[Json] = []
-        while True:
+        for _page in range(_MOST_PAGES):
             reply = self._send("GET", f"{self._path(kind, namespace)}?{urlencode(query)}")
             page = self._body(reply, "list", kind, namespace)
             if "items" not in page:
@@ -55,6 +57,8 @@ class KubeApi:
             query["continue"] = dig(page, "metadata", "continue")
             if not query["continue"]:
                 return items
+        message = f"Its list of {kind.name} objects does not end after {_MOST_PAGES} pages."
+        raise ApiError("api_error", self._endpoint.name, message, "Check the API server, and any proxy before it.")
 
     def annotate(self, kind: Kind, namespace: str, name: str, version: str, values: Mapping[str, str | None]) -> Json:
         """Set annotations (None removes one) if the object is still at that resourceVersion."""

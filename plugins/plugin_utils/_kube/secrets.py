@@ -12,6 +12,9 @@ from .._findings import CapoError
 from . import kinds
 from .api import KubeApi
 
+# Nested merges double with each level, so a small document could fill the controller's memory.
+_MOST_ALIASES = 20
+
 
 class Secret:
     def __init__(self, api: KubeApi, namespace: str, name: str, remedy: str) -> None:
@@ -33,6 +36,8 @@ class Secret:
         if text is None:
             raise self.malformed(f"It has no key {key}.")
         try:
+            if sum(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.SafeLoader)) > _MOST_ALIASES:
+                raise self.malformed(f"Its key {key} uses more than {_MOST_ALIASES} YAML aliases.")
             return yaml.safe_load(text)
         except (yaml.YAMLError, ValueError, RecursionError) as cause:
             raise self.malformed(f"Its key {key} {yaml_problem(cause)}.") from None
