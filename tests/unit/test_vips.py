@@ -12,12 +12,12 @@ from plugins.plugin_utils._pairs.rules import PairRules
 from plugins.plugin_utils._plan.field import Neighbours
 from plugins.plugin_utils._plan.port import PortCase, plan_port
 from plugins.plugin_utils._plan.syntax import DeclarationError
-from plugins.plugin_utils._vips.config import parse_config
+from plugins.plugin_utils._vips.config import VipSettings, parse_config
 from plugins.plugin_utils._vips.pools import Advertisement, Pool
 from plugins.plugin_utils._vips.records import Cluster, Networks, Wish, Wishes
 from plugins.plugin_utils._vips.reservations import plan_reservations
 from plugins.plugin_utils._vips.resolve import resolve
-from plugins.plugin_utils._vips.wishes import of_services
+from plugins.plugin_utils._vips.wishes import collect, of_services
 from plugins.plugin_utils._vips.workload import Nodes, Service
 
 KEY = MachineKey("team", "node")
@@ -126,3 +126,9 @@ def test_slots_go_by_source_then_age_and_services_spare_one_for_the_pod_range():
     for live in ([], [pods]):
         plan = plan_port(replace(case, port=port("own", "10.6.0.100", live)), rules)
         assert [entry.key for entry in plan.add] == ["10.6.0.9", "10.6.0.4"]
+
+
+def test_variables_of_blanks_are_not_read():
+    assert not collect(CLUSTER, VipSettings([""]), None).declared
+    assert collect(CLUSTER, VipSettings([]), None).declared
+    assert collect(CLUSTER, VipSettings({"extra": [VIP]}, allowed_cidrs=[""]), None).allowed is None

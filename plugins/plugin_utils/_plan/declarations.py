@@ -12,7 +12,7 @@ from .._fleet.records import Annotated, Machine
 from .._kube import kinds
 from . import sources
 from .field import AnyField, Declaration, Item, Settings, Unrenderable
-from .syntax import DeclarationError
+from .syntax import DeclarationError, is_unset
 
 NOTHING_REMOVED = "Until then it adds nothing, and nothing is removed from its machines."
 
@@ -33,7 +33,7 @@ def collect(field: type[AnyField], machine: Machine, settings: Settings) -> list
             "Wait for the deletion or move to finish, or restore the object.",
         )
         found.append(Declaration(sources.annotation(ref.kind.name, ref.name), str(ref), None, finding, failed=True))
-    if settings.extra is not None:
+    if not is_unset(settings.extra):
         found.append(_variable(field, settings))
     return found
 

@@ -15,7 +15,7 @@ from .placement import place
 from .port import PortCase, PortPlan, plan_port
 from .record import BySource, PortRecord, Record
 from .rules import Rules
-from .syntax import DeclarationError
+from .syntax import DeclarationError, is_unset
 
 _NONE: frozenset[str] = frozenset()
 
@@ -252,7 +252,7 @@ def _missing_ports(situation: Situation) -> Iterator[Finding]:
 
 
 def _unset_variable(of: AnyField, stored: Record, settings: Settings) -> Iterator[Finding]:
-    if settings.for_vips:
+    if settings.for_vips or not is_unset(settings.extra):
         return
-    if settings.extra is None and any(sources.variable(settings.owner) in entry.wanted for entry in stored.values()):
+    if any(sources.variable(settings.owner) in entry.wanted for entry in stored.values()):
         yield declarations.variable_unset(type(of), settings)

@@ -18,6 +18,7 @@ _DEEPEST = 7  # The values of a selector's expression in an extra VIP.
 _COMMENT = re.compile(r"(?:^|(?<=[\s,;]))#.*", re.MULTILINE)
 # A flow collection, a document or list marker, a quote, an anchor or alias, or a `key:`.
 _STRUCTURED = re.compile(r"""[\[{"'&*]|---|-(\s|$)|[A-Za-z_]+:(\s|$)""")
+_EMPTY_LIST = re.compile(r"^(---)?[ \t]*\[\s*\]", re.MULTILINE)
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
@@ -68,6 +69,19 @@ def items_of(value: Any, split: Callable[[str], list[str]]) -> list[Any]:
             )
     check_count(len(items))
     return items
+
+
+def is_unset(value: Any) -> bool:
+    """Whether a variable holds only blanks, as a list built from unanswered questions does. `[]` is an answer."""
+    if isinstance(value, str):
+        if _EMPTY_LIST.search(value):
+            return False
+    elif not (isinstance(value, (list, tuple)) and value):
+        return value is None
+    try:
+        return all(isinstance(item, str) and not item.strip(",; \t\r\n") for item in items_of(value, str.split))
+    except DeclarationError:
+        return False
 
 
 def check_count(count: int) -> None:

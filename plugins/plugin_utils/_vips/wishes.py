@@ -11,7 +11,7 @@ from .._fleet import annotation_keys
 from .._kube.selectors import selects
 from .._plan import declarations, sources
 from .._plan.field import Unrenderable
-from .._plan.syntax import DeclarationError
+from .._plan.syntax import DeclarationError, is_unset
 from . import ranges
 from .config import Config, VipSettings, parse_config
 from .pools import Advertisement, Pool, kube_vip_pools, metallb_pools
@@ -22,7 +22,7 @@ Parsed = TypeVar("Parsed")
 
 
 def is_declared(cluster: Cluster, settings: VipSettings) -> bool:
-    return bool(annotation_keys.VIPS in cluster.annotations or _misspelt_key(cluster) or settings.config is not None)
+    return bool(annotation_keys.VIPS in cluster.annotations or _misspelt_key(cluster) or not is_unset(settings.config))
 
 
 def collect(cluster: Cluster, settings: VipSettings, workload: Callable[[], Workload]) -> Wishes:
@@ -33,7 +33,7 @@ def collect(cluster: Cluster, settings: VipSettings, workload: Callable[[], Work
     found = Wishes(owner=None if annotated else settings.owner, declared=is_declared(cluster, settings))
     try:
         config = _config(cluster, settings)
-        if config.sources and settings.allowed_cidrs is not None:
+        if config.sources and not is_unset(settings.allowed_cidrs):
             allowed = _parsed("variable vips_allowed_cidrs", ranges.parse_ranges, settings.allowed_cidrs)
             found = replace(found, allowed=allowed)
     except CapoError as failure:
@@ -87,7 +87,7 @@ def _config(cluster: Cluster, settings: VipSettings) -> Config:
     if annotation_keys.VIPS in cluster.annotations:
         subject = f"{cluster}, annotation {annotation_keys.VIPS}"
         return _parsed(subject, parse_config, cluster.annotations[annotation_keys.VIPS])
-    return Config() if settings.config is None else _parsed("variable vips_config", parse_config, settings.config)
+    return Config() if is_unset(settings.config) else _parsed("variable vips_config", parse_config, settings.config)
 
 
 def _misspelt_key(cluster: Cluster) -> str | None:

@@ -1,0 +1,52 @@
+"""Plans of whole machines, at the edges where an entry is easily lost."""
+
+import json
+from dataclasses import replace
+from ipaddress import ip_network
+from types import SimpleNamespace
+
+import pytest
+
+from plugins.plugin_utils._fleet.records import Annotated, Machine, MachineKey, MachinePort, Ref
+from plugins.plugin_utils._kube import kinds
+from plugins.plugin_utils._openstack.resources import Port, Subnet
+from plugins.plugin_utils._openstack.surroundings import Index
+from plugins.plugin_utils._pairs.field import AddressPairs
+from plugins.plugin_utils._plan.field import Neighbours, Settings
+from plugins.plugin_utils._plan.machine import Situation, plan_machine
+
+KEY = MachineKey("team", "node")
+ADDRESS = "10.6.0.50"
+CLOUD = SimpleNamespace(
+    neutron=SimpleNamespace(has_extension=lambda _alias: True),
+    subnets_by_network={"net": [Subnet("sub", "net", ip_network("10.6.0.0/24"), "10.6.0.1")]},
+    ports_by_address=Index(lambda _places: ()),
+    routes=set,
+)
+
+
+def plan(pairs, record, **settings):
+    """For a machine with one port. `record` is that port's."""
+    stored = {AddressPairs.record_annotation: json.dumps({"version": 1, "ports": {"own": record}})}
+    holder = Annotated(Ref(kinds.OPENSTACK_MACHINE, "team", "node"), stored)
+    machine = Machine(KEY, "oak", "worker", "ready", ports=(MachinePort(0, "own"),), port_count=1, holders=(holder,))
+    lists = {AddressPairs.attribute: tuple({"ip_address": pair} for pair in pairs)}
+    port = Port("own", network_id="net", addresses={"10.6.0.100": "sub"}, lists=lists)
+    neighbours = Neighbours(frozenset(), frozenset)
+    return plan_machine(AddressPairs(CLOUD), Situation(machine, {"own": port}, Settings(**settings), neighbours))
+
+
+def removed(planned):
+    return [entry.label for port in planned.ports for entry in port.remove]
+
+
+@pytest.mark.parametrize("blank", [[""], [None], [" "], ",", "# none yet", '[""]', "---"])
+def test_a_variable_of_blanks_is_not_read(blank):
+    planned = plan([ADDRESS], {"wanted": {"variable:default": [ADDRESS]}}, extra=blank)
+    assert not planned.changes
+    assert [finding.code for finding in planned.findings] == ["variable_unset"]
+
+
+@pytest.mark.parametrize("empty", [[], "[]", " [ ]  # none\n", "---\n[]"])
+def test_an_empty_list_withdraws(empty):
+    assert removed(plan([ADDRESS], {"wanted": {"variable:default": [ADDRESS]}}, extra=empty)) == [ADDRESS]
