@@ -12,7 +12,7 @@ from plugins.plugin_utils._kube import kinds
 from plugins.plugin_utils._openstack.resources import Port, Subnet
 from plugins.plugin_utils._openstack.surroundings import Index
 from plugins.plugin_utils._pairs.field import AddressPairs
-from plugins.plugin_utils._plan.field import Neighbours, Settings
+from plugins.plugin_utils._plan.field import Declaration, Neighbours, Settings
 from plugins.plugin_utils._plan.machine import Situation, plan_machine
 
 KEY = MachineKey("team", "node")
@@ -50,3 +50,22 @@ def test_a_variable_of_blanks_is_not_read(blank):
 @pytest.mark.parametrize("empty", [[], "[]", " [ ]  # none\n", "---\n[]"])
 def test_an_empty_list_withdraws(empty):
     assert removed(plan([ADDRESS], {"wanted": {"variable:default": [ADDRESS]}}, extra=empty)) == [ADDRESS]
+
+
+def no_vips(holds_record=False):
+    """A cluster whose annotation for VIPs has been deleted."""
+    said = [Declaration("vip:extra", "VIPs", ())]
+    return SimpleNamespace(holds_record=holds_record, declarations=lambda _m: said, reason_to_keep=lambda *_: None)
+
+
+@pytest.mark.parametrize("for_vips", [True, False])
+def test_a_hand_made_32_is_never_taken_for_a_vips_pair(for_vips):
+    record = {"withdrawn": {"vip:extra": [ADDRESS]}}
+    assert removed(plan([ADDRESS, f"{ADDRESS}/32"], record, vips=no_vips(), for_vips=for_vips)) == [ADDRESS]
+    assert removed(plan([f"{ADDRESS}/32"], record, vips=no_vips(), for_vips=for_vips)) == []
+
+
+def test_a_vip_without_a_slot_is_not_recorded_for_a_hand_made_32():
+    vips = no_vips()
+    vips.declarations = lambda _machine: [Declaration("vip:extra", "VIPs", AddressPairs.parse(ADDRESS))]
+    assert not plan([f"{ADDRESS}/32"], {}, vips=vips, for_vips=True, limit=1).changes

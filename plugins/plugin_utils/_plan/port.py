@@ -70,12 +70,14 @@ def plan_port(case: PortCase, rules: Rules) -> PortPlan:
     gave = {sources.SPEC: case.implied, **case.record.wanted}
     wants = {**gave, **case.declared}
     wanted = _owners(wants, rules, case.queue)
-    ours = _keys(gave) | _keys(case.record.withdrawn)
+    # OVN does not pass a reserved VIP whose pair says /32. So VIPs put the bare form beside that one, and never own it.
+    bare = {entry.key for entry in live if "/" in entry.key or "/" not in entry.label}
+    usable = bare if case.for_vips else present
+    given = (*gave.items(), *case.record.withdrawn.items())
+    not_bare = present - bare - wanted.keys()
+    ours = {key for source, keys in given for key in keys if not (sources.is_vip(source) and key in not_bare)}
 
     served = [key for key, names in wanted.items() if not case.for_vips or any(map(sources.is_vip, names))]
-    # OVN does not pass a reserved VIP whose pair says /32, so the bare form goes beside that one.
-    usable = {entry.key for entry in live if not case.for_vips or "/" in entry.key or "/" not in entry.label}
-
     adoptable = [key for key in served if key in usable and key not in ours]
     doomed = _doomed(case, present - wanted.keys(), ours)
     claims = {key: rules.claim(port, key) for key in (*adoptable, *sorted(doomed, key=rules.order))}
@@ -102,7 +104,7 @@ def plan_port(case: PortCase, rules: Rules) -> PortPlan:
         findings.append(_in_doubt(port, doubtful))
     findings += _stale_copies(gave, wants, wanted, rules)
 
-    held = (present | {entry.key for entry in add}) - theirs - set(doubtful)
+    held = (usable | {entry.key for entry in add}) - theirs - set(doubtful)
     recorded = {source: keys & (held | gave.get(source, frozenset())) for source, keys in wants.items()}
     withdrawn = _merged(gave, case.record.withdrawn, within=(present & ours) - wanted.keys() - theirs)
     staying = _merged(withdrawn, within=present - {entry.key for entry in remove})
@@ -130,7 +132,7 @@ def _doomed(case: PortCase, unwanted: set[str], ours: set[str]) -> set[str]:
         return set()
     if case.for_vips:
         parts = (case.record.wanted, case.record.withdrawn)
-        ours = {key for part in parts for source, keys in part.items() if sources.is_vip(source) for key in keys}
+        ours = ours & {k for part in parts for source, keys in part.items() if sources.is_vip(source) for k in keys}
     return (unwanted if case.policy == "exclusive" and not case.for_vips else unwanted & ours) - case.keep
 
 
