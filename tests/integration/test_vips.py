@@ -257,9 +257,10 @@ def test_a_failed_release_is_finished_by_the_next_run_and_then_no_login_is_neede
     assert node.pairs() == list(reservations(cluster)) == ips(6)
 
     cluster.object.annotate({VIPS: None})
-    wire.cloud.on("DELETE", "/v2.0/ports/", neutron_error(403, "PolicyNotAuthorized", "Not today"))
-    assert "neutron_forbidden" in ansible.reconcile(*VIPS_ONLY, fails=True).codes(node)
-    assert (node.pairs(), list(reservations(cluster))) == ([], ips(6))
+    wire.cloud.on("DELETE", "/v2.0/ports/", neutron_error(403, "PolicyNotAuthorized", "Not today"), times=2)
+    for tags in ("vips", "address_pairs,vips"):
+        assert "neutron_forbidden" in ansible.reconcile("--tags", tags, fails=True).codes(node)
+        assert (node.pairs(), list(reservations(cluster))) == ([], ips(6))
     assert ansible.reconcile(*VIPS_ONLY).changed == {node.host}
     assert reservations(cluster) == {}
 
@@ -333,6 +334,12 @@ def test_floating_ips_go_on_the_reservation_and_only_ours_leave_with_it(site, an
     assert holders() == [made[0], None, node.port_ids[0]]
 
     cloud.update("floatingip", theirs["id"], port_id=made[1])
+    cluster.object.annotate({VIPS: json.dumps({"extra": entries[:2]})})
+    alone()
+    cluster.object.annotate({VIPS: None})
+    alone()
+    result = alone()
+    assert (result["changed"], [finding["code"] for finding in result["findings"]]) == (False, ["vip_reservation_kept"])
     result = alone(state="absent")
     assert [finding["code"] for finding in result["findings"]] == ["vip_reservation_kept"]
     assert (node.pairs(), list(reservations(cluster))) == ([], ips(7))

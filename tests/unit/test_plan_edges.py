@@ -69,3 +69,23 @@ def test_a_vip_without_a_slot_is_not_recorded_for_a_hand_made_32():
     vips = no_vips()
     vips.declarations = lambda _machine: [Declaration("vip:extra", "VIPs", AddressPairs.parse(ADDRESS))]
     assert not plan([f"{ADDRESS}/32"], {}, vips=vips, for_vips=True, limit=1).changes
+
+
+@pytest.mark.parametrize(
+    ("pairs", "record", "for_vips"),
+    [
+        ([ADDRESS], {"withdrawn": {"vip:extra": [ADDRESS]}}, False),
+        ([], {"withdrawn": {"vip:extra": []}}, False),
+        ([], {"withdrawn": {"vip:extra": []}}, True),
+        ([], {"wanted": {"vip:extra": [ADDRESS]}}, True),
+    ],
+)
+def test_the_record_leads_to_reservations_until_they_are_released(pairs, record, for_vips):
+    planned = plan(pairs, record, vips=no_vips(holds_record=for_vips), for_vips=for_vips)
+    assert "vip:extra" in (planned.record_ahead or "")
+    assert "vip:extra" in (planned.record_after or "")
+    assert ADDRESS not in planned.record_after, "whoever adds that pair next owns it"
+
+
+def test_the_trace_of_released_reservations_goes():
+    assert plan([], {"withdrawn": {"vip:extra": []}}, vips=no_vips(), for_vips=True).record_after is None

@@ -42,7 +42,7 @@ class VipSource(Protocol):
 
     @property
     def holds_record(self) -> bool:
-        """Withdrawn entries stay recorded for now, being the only trace of reservations still to be released."""
+        """Withdrawn sources stay in the record for now, being the only trace of reservations still to be released."""
 
     def declarations(self, machine: Machine) -> list[Declaration]:
         """Items stand in the order in which they get slots."""

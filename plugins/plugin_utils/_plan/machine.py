@@ -81,14 +81,18 @@ def plan_machine(of: AnyField, situation: Situation) -> MachinePlan:
     # A port that the machine no longer has leaves the record; one that was only not seen does not.
     own = {port.id for port in machine.ports}
     kept = {key: entry for key, entry in reading.stored.items() if key in own or len(own) < machine.port_count}
-    ahead = record.encode(kept | {plan.port.id: plan.record_ahead for plan in plans})
-    after = record.encode(kept | {plan.port.id: plan.record_after for plan in plans})
+    # With VIPs off, only the record leads to their reservations, and only their own role knows when those are gone.
+    traced = not settings.for_vips or (settings.vips is not None and settings.vips.holds_record)
+    vips = record.part(reading.stored, sources.is_vip) if traced else {}
+    traces = {port_id: (*entry.wanted, *entry.withdrawn) for port_id, entry in vips.items()}
+    ahead = {plan.port.id: plan.record_ahead.naming(traces.get(plan.port.id, ())) for plan in plans}
+    after = {plan.port.id: plan.record_after.naming(traces.get(plan.port.id, ())) for plan in plans}
     return MachinePlan(
         ports=plans,
         findings=findings,
         stored=record.encode(reading.stored),
-        record_ahead=ahead,
-        record_after=ahead if settings.vips and settings.vips.holds_record else after,
+        record_ahead=record.encode(kept | ahead),
+        record_after=record.encode(kept | after),
     )
 
 

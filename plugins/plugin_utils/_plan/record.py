@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,7 +16,7 @@ BySource = Mapping[str, frozenset[str]]
 class PortRecord:
     #: What each source wanted when it was last read.
     wanted: BySource = field(default_factory=dict)
-    #: Ours, and no longer wanted, but possibly still on the port.
+    #: Ours, and no longer wanted, but possibly still on the port. An empty VIP source may still have reservations.
     withdrawn: BySource = field(default_factory=dict)
 
     def __bool__(self) -> bool:
@@ -27,6 +27,10 @@ class PortRecord:
         none: frozenset[str] = frozenset()
         names = {*self.withdrawn, *other}
         return PortRecord(self.wanted, {name: self.withdrawn.get(name, none) | other.get(name, none) for name in names})
+
+    def naming(self, names: Iterable[str]) -> PortRecord:
+        """With those sources mentioned, be it with no entry."""
+        return self.also_owning({name: frozenset() for name in names if name not in self.wanted})
 
 
 #: By port id. Ports with nothing to record are left out.

@@ -130,6 +130,12 @@ class _Part:
     def shown(self) -> list[tuple[Target, Outcome]]:
         return self.whole or [each for each in self.machines if each[0].host.name not in self.only_counted]
 
+    @property
+    def keeps_reservation(self) -> bool:
+        """Someone else's floating IP keeps one for a later run to release. `absent` finds it without a record."""
+        reserved = our_reservations(self.job.cluster, self.job.networks)
+        return not self.job.absent and any(map(self.job.networks.foreign_floating_on, reserved))
+
     def prepare(self, connections: Connections) -> None:
         everyone = [*self.machines, *self.whole]
         with failing_only(*(outcome for _target, outcome in everyone)):
@@ -138,8 +144,8 @@ class _Part:
                 self.to_plan = [(target.host, replace(target.pairs, for_vips=True)) for target in writable]
             elif self._has_work(writable) and self._read():
                 # With VIPs off, only a record makes the next run look for what an interrupted one left.
-                reserved = our_reservations(self.job.cluster, self.job.networks)
-                self.job.holds_records = bool(reserved) and not self.job.is_declared() and not self.check_mode
+                reserved = our_reservations(self.job.cluster, self.job.networks) and not self.check_mode
+                self.job.holds_records = (bool(reserved) or self.keeps_reservation) and not self.job.is_declared()
                 self.to_plan = [
                     (target.host, replace(target.pairs, for_vips=True, vips=ClusterSource(self.job, target.vips)))
                     for target in writable
@@ -259,7 +265,7 @@ class _Reservations:
                 # Read again, not assumed: other runs write the cluster's other ports.
                 if any(job.outcome.changed for job in own):
                     part.keeper.settle({}, stale=not part.check_mode)
-            if not part.job.holds_records or part.keeper.failures or part.trouble.findings:
+            if not part.job.holds_records or part.keeper.failures or part.trouble.findings or part.keeps_reservation:
                 return []
             part.job.holds_records = False
             healthy = [job for job in own if not has_error(job.outcome.findings) and not job.outcome.skipped]
