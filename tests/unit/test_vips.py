@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from plugins.plugin_utils._findings import error
 from plugins.plugin_utils._fleet.records import Machine, MachineKey, MachinePort
 from plugins.plugin_utils._openstack.resources import Port, Subnet
 from plugins.plugin_utils._pairs.rules import PairRules
@@ -17,6 +18,7 @@ from plugins.plugin_utils._vips.pools import Advertisement, Pool
 from plugins.plugin_utils._vips.records import Cluster, Networks, Wish, Wishes
 from plugins.plugin_utils._vips.reservations import plan_reservations
 from plugins.plugin_utils._vips.resolve import resolve
+from plugins.plugin_utils._vips.source import ClusterSource
 from plugins.plugin_utils._vips.wishes import collect, of_services
 from plugins.plugin_utils._vips.workload import Nodes, Service
 
@@ -132,3 +134,17 @@ def test_variables_of_blanks_are_not_read():
     assert not collect(CLUSTER, VipSettings([""]), None).declared
     assert collect(CLUSTER, VipSettings([]), None).declared
     assert collect(CLUSTER, VipSettings({"extra": [VIP]}, allowed_cidrs=[""]), None).allowed is None
+
+
+@pytest.mark.parametrize("key", [VIP, "192.0.2.7", f"{VIP}@fa:16:3e:00:00:01"])
+def test_a_failed_vip_source_blocks_every_removal(key):
+    failure = error("invalid_declaration", "variable vips_allowed_cidrs", "It does not parse.", "Correct it.")
+    resolution = resolve(CLUSTER, wishes(failures={"metallb": failure}), networks())
+    job = SimpleNamespace(
+        cluster=CLUSTER,
+        networks=networks(),
+        is_declared=lambda _settings: True,
+        resolution=lambda _settings: resolution,
+    )
+    reason = ClusterSource(job, VipSettings()).reason_to_keep(NODE, port("own", "10.6.0.100"), key, frozenset())
+    assert reason.code == "pair_kept"

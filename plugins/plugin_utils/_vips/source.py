@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from ipaddress import ip_interface
 
@@ -18,7 +17,6 @@ from .._plan.syntax import PortChoice
 from . import ranges
 from .config import VipSettings
 from .job import ClusterJob
-from .ranges import Network
 from .records import Resolution
 
 
@@ -72,8 +70,7 @@ class ClusterSource:
         return declarations_for(machine, self.job.resolution(self.settings))
 
     def reason_to_keep(self, machine: Machine, port: Port, key: str, remaining: frozenset[str]) -> Finding | None:
-        entry = ranges.of_key(key)
-        if entry is None or machine.key.bastion:
+        if machine.key.bastion:
             return None
         if self._recorded_since(machine, key):
             return info("pair_kept", port, f"{key} stays: another run has just made it a VIP.", "Run again.")
@@ -83,6 +80,17 @@ class ClusterSource:
             resolution = self.job.resolution(self.settings)
         except CapoError as failure:
             return _in_doubt(port, key, failure.finding.message)
+        if not resolution.certain:
+            causes = (failure.message for failure in resolution.wishes.failures.values())
+            return _in_doubt(port, key, next(causes, "An extra VIP was refused."))
+        return self._serves_vip(machine, port, key, remaining, resolution)
+
+    def _serves_vip(
+        self, machine: Machine, port: Port, key: str, remaining: frozenset[str], resolution: Resolution
+    ) -> Finding | None:
+        entry = ranges.of_key(key)
+        if entry is None:
+            return None
         passing = [network for other in remaining if (network := ranges.of_key(other))]
         for vip in resolution.accepted:
             if vip.ports.get(machine.key) != port.id or not ranges.within(vip.wish.address, entry):
@@ -90,8 +98,9 @@ class ClusterSource:
             if (vip.key == key and vip.needs_pair) or not ranges.inside(vip.wish.address, passing):
                 message = f"{key} stays: {vip.key} ({vip.wish.origin}) passes by it."
                 return info("pair_kept", port, message, "Run the role vips, so that the VIP gets a pair of its own.")
-        cause = next(self._doubts(machine, port, entry, resolution), None)
-        return _in_doubt(port, key, cause) if cause else None
+        if any(machine.key in wish.undecided and entry.overlaps(wish.address) for wish in resolution.wishes.items):
+            return _in_doubt(port, key, "The machine has no Node, so it is not known whether it is selected.")
+        return None
 
     def _recorded_since(self, machine: Machine, key: str) -> bool:
         """Such a run has read the sources later than this one."""
@@ -100,14 +109,6 @@ class ClusterSource:
             return any(key in keys for keys in recorded_vips(each).values())
 
         return holds(machine) and not any(holds(each) for each in self.job.cluster.machines if each.key == machine.key)
-
-    def _doubts(self, machine: Machine, port: Port, entry: Network, resolution: Resolution) -> Iterator[str]:
-        wishes = resolution.wishes
-        subnets = [subnet.cidr for subnet in self.job.networks.subnets.values() if subnet.network_id == port.network_id]
-        if not resolution.certain and any(entry.overlaps(each) for each in (*subnets, *(wishes.allowed or ()))):
-            yield next((failure.message for failure in wishes.failures.values()), "An extra VIP was refused.")
-        if any(machine.key in wish.undecided and entry.overlaps(wish.address) for wish in wishes.items):
-            yield "The machine has no Node, so it is not known whether it is selected."
 
 
 def _in_doubt(port: Port, key: str, cause: str) -> Finding:
