@@ -9,6 +9,7 @@ from typing import Protocol
 from .._findings import error
 from .._openstack.credentials import Credential
 from .._openstack.resources import Port
+from .._openstack.surroundings import Surroundings
 from .._plan import declarations
 from .._plan.field import AnyField, Settings
 from .._plan.machine import stored_record
@@ -25,8 +26,8 @@ _PARALLEL_CLOUDS = 8
 class Companion(Protocol):
     """Work that must keep step with the writes to the machines' ports."""
 
-    def known_ports(self) -> Mapping[str, Port]:
-        """Ports that were read after the machines' records, and need not be read again."""
+    def known_ports(self, host: Host, cloud: Surroundings) -> Mapping[str, Port]:
+        """Ports that were read from that cloud after the host's record, and need not be read again."""
 
     def before_writes(self, jobs: Sequence[MachineJob]) -> None:
         """Called once the plans are within the bound on removals. It may make them anew."""
@@ -110,7 +111,10 @@ class FleetRun:
 
     def _read_cloud(self, credential: Credential, jobs: list[MachineJob]) -> None:
         field = self.kind(self.connections.surroundings(credential))
-        live = dict(self.companion.known_ports()) if self.companion else {}
+        live: dict[str, Port] = {}
+        for job in jobs:
+            known = self.companion.known_ports(job.host, field.surroundings) if self.companion else {}
+            live |= {port.id: known[port.id] for port in job.machine.ports if port.id in known}
         live |= field.surroundings.neutron.ports({port.id for job in jobs for port in job.machine.ports} - live.keys())
         work = []
         for job in jobs:

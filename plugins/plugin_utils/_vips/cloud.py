@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from urllib.parse import quote
 
@@ -27,20 +27,22 @@ class AddressTakenError(ConflictError):
 class ClusterCloud:
     """`networks` is the last reading, with this run's steps applied. In check mode they are applied only there."""
 
-    def __init__(self, cluster: Cluster, clouds: Sequence[Surroundings], *, check_mode: bool) -> None:
+    def __init__(self, cluster: Cluster, urls: Mapping[Surroundings, str], *, check_mode: bool) -> None:
         self.networks = Networks()
+        #: Each cloud that is asked, with the URL of its Neutron.
+        self.urls = urls
         self._cluster = cluster
-        self._clouds = clouds
         self._check_mode = check_mode
         self._cloud_of: dict[str, Surroundings] = {}
 
     def read(self, *, by_mark: bool, with_subnets: bool) -> None:
         """`by_mark` also finds reservations on networks that no machine leads to any more."""
         found: dict[str, Json] = {}
-        for cloud in self._clouds:
+        for cloud in self.urls:
             for raw in cloud.neutron.find("ports", "network_id", self._network_ids(cloud, by_mark), _PORT_FIELDS):
-                found[raw["id"]] = raw
-                self._cloud_of.setdefault(raw["network_id"], cloud)
+                # Writes go to the cloud that first showed a network, so no other Neutron has a say on its ports.
+                if self.urls[self._cloud_of.setdefault(raw["network_id"], cloud)] == self.urls[cloud]:
+                    found[raw["id"]] = raw
         self.networks = replace(
             self.networks,
             ports={port_id: Port.of(raw) for port_id, raw in found.items()},
@@ -53,7 +55,7 @@ class ClusterCloud:
     def read_allocation_pools(self) -> None:
         pools = {
             raw["id"]: tuple(n for p in raw["allocation_pools"] for n in ranges.parse_range(f"{p['start']}-{p['end']}"))
-            for cloud in self._clouds
+            for cloud in self.urls
             for raw in cloud.neutron.find("subnets", "id", self.networks.subnets, ("id", "allocation_pools"))
         }
         self.networks = replace(self.networks, allocation_pools=pools)
@@ -64,7 +66,7 @@ class ClusterCloud:
             raw["id"]: FloatingIp(
                 raw["id"], raw["floating_ip_address"], raw["port_id"] or "", raw.get("revision_number")
             )
-            for cloud in self._clouds
+            for cloud in self.urls
             if cloud.neutron.has_extension("router")
             for key, values in (("port_id", reservations), ("floating_ip_address", declared))
             for raw in cloud.neutron.find("floatingips", key, values, _FLOATING_FIELDS)
@@ -104,7 +106,7 @@ class ClusterCloud:
         return ids
 
     def _read_subnets(self) -> None:
-        for cloud in self._clouds:
+        for cloud in self.urls:
             cloud.subnets_by_network.load(network for network, home in self._cloud_of.items() if home is cloud)
         subnets = {s.id: s for network, cloud in self._cloud_of.items() for s in cloud.subnets_by_network[network]}
         self.networks = replace(self.networks, subnets=subnets)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import threading
-from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from functools import cached_property
 
@@ -122,7 +121,7 @@ class ClusterJob:
         if declared or any(seen.attached.values()) or unwanted_reservations(cluster, resolutions, seen):
             cloud.read_floating_ips(declared)
 
-    def _clouds(self) -> Sequence[Surroundings]:
+    def _clouds(self) -> dict[Surroundings, str]:
         """Each machine's own identity, and where no machine need be left, the cluster's."""
         cluster, management = self.cluster, self._connections.management(self.host)
         users = [machine for machine in cluster.machines if machine.ports]
@@ -135,7 +134,8 @@ class ClusterJob:
             key = MachineKey(cluster.namespace, cluster.name)
             users.append(Machine(key, cluster.name, "worker", "deleting", identity=cluster.identity))
         credentials = dict.fromkeys(management.credential(self.host, machine) for machine in users)
-        return [self._connections.surroundings(credential) for credential in credentials]
+        connections = self._connections
+        return {connections.surroundings(each): connections.cloud(each).url_of("network") for each in credentials}
 
 
 class ClusterJobs:

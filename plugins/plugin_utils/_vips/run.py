@@ -8,9 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from .._findings import CapoError, Finding, has_error, info, quoted, warning
 from .._openstack.resources import Port
+from .._openstack.surroundings import Surroundings
 from .._pairs.field import AddressPairs
 from .._plan import sources
 from .._plan.field import Settings
@@ -232,8 +234,13 @@ class _Reservations:
 
     parts: list[_Part]
 
-    def known_ports(self) -> Mapping[str, Port]:
-        return {key: port for part in self.parts for key, port in part.job.networks.ports.items()}
+    @cached_property
+    def _part_of(self) -> dict[str, _Part]:
+        return {host.name: part for part in self.parts for host, _settings in part.to_plan}
+
+    def known_ports(self, host: Host, cloud: Surroundings) -> Mapping[str, Port]:
+        part = self._part_of.get(host.name)
+        return part.job.networks.ports if part and list(part.job.cloud.urls) == [cloud] else {}
 
     def before_writes(self, jobs: Sequence[MachineJob]) -> None:
         def in_turn(neighbours: list[_Part]) -> None:
@@ -251,8 +258,10 @@ class _Reservations:
                         _plan_again(own)
                     claimed += [*our_reservations(part.job.cluster, part.job.networks), *_as_planned(own).values()]
 
-        def network_of(part: _Part) -> str:
-            return next((port.network_id for each in part.job.cluster.machines for port in each.ports), "")
+        def network_of(part: _Part) -> tuple[frozenset[str], str]:
+            # An id alone proves nothing: a tenant's own cloud can answer with any.
+            ids = (port.network_id for each in part.job.cluster.machines for port in each.ports)
+            return frozenset(part.job.cloud.urls.values()), next(ids, "")
 
         in_parallel(in_turn, grouped(self.parts, network_of).values(), _PARALLEL_CLUSTERS)
 
