@@ -148,3 +148,21 @@ def test_a_failed_vip_source_blocks_every_removal(key):
     )
     reason = ClusterSource(job, VipSettings()).reason_to_keep(NODE, port("own", "10.6.0.100"), key, frozenset())
     assert reason.code == "pair_kept"
+
+
+BY_CAPO = {"description": "Created by cluster-api-provider-openstack cluster elm"}
+BUILDING = Machine(MachineKey("team", "new"), "oak", "worker", "pending", port_count=1)
+
+
+@pytest.mark.parametrize(
+    ("machines", "other", "code"),
+    [
+        ((NODE,), port("keepalived", "10.6.0.101", [VIP], device_owner="compute:nova"), "vip_conflict"),
+        ((NODE, BUILDING), replace(port("p", "10.6.0.101", [VIP], **BY_CAPO), name="elm-md-0"), "vip_conflict"),
+        ((NODE, BUILDING), replace(port("p", "10.6.0.101", [VIP], **BY_CAPO), name="new-0"), None),
+        ((NODE,), port("router-vm", "10.6.0.101", ["10.6.0.0/24"], device_owner="compute:nova"), None),
+    ],
+)
+def test_a_service_gets_no_address_that_another_server_answers_for(machines, other, code):
+    (vip,) = resolve(replace(CLUSTER, machines=machines), wishes(VIP), networks((), other)).vips
+    assert (vip.refusal and vip.refusal.code) == code

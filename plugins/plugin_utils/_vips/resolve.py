@@ -106,7 +106,7 @@ class _Judge:
             message = f"{vip.key} {user}, and a pair for it can take that address off the network."
             return error("address_in_use", wish.origin, message, "Use addresses that are free.")
         if rival := self._rival(vip):
-            message = f"{self.cluster} asks for {vip.key}, which {rival}. It is left to that cluster."
+            message = f"{self.cluster} asks for {vip.key}, which {rival}. It is left to its holder."
             return error("vip_conflict", wish.origin, message, "Give each cluster on the network its own addresses.")
         return None
 
@@ -136,7 +136,7 @@ class _Judge:
             if owner != self.cluster.path:
                 return f"Cluster {owner} has reserved with {holder}"
         address = vip.wish.address
-        if (owners and not vip.wish.is_pool) or not vip.subnet_id or not self.cluster.all_ports_known:
+        if (owners and not vip.wish.is_pool) or not vip.subnet_id:
             return None
         # Pools are not reserved, so there only the pairs show who came first. One for a whole subnet claims nothing.
         whole = self.networks.subnets[vip.subnet_id].cidr
@@ -144,12 +144,24 @@ class _Judge:
             port
             for port in self.networks.ports.values()
             if port.network_id == vip.network_id
-            and made_by_capo(port)
+            and self._may_claim(port, vip.wish)
             and any(each.overlaps(address) and not ranges.within(whole, each) for each in passed_by(port))
         ]
-        if claiming and not any(port.id in self.cluster.own_ports for port in claiming):
-            return f"another cluster's {claiming[0]} has a pair for"
+        if claiming and not any(map(self._may_be_own, claiming)):
+            return f"{claiming[0]}, of another cluster or server, has a pair for"
         return None
+
+    def _may_claim(self, port: Port, wish: Wish) -> bool:
+        """An operator may mean to share an address with a server outside CAPO. A Service must not take one."""
+        if wish.source in sources.SERVICE_KINDS:
+            return bool(kind_of(port, self.cluster.machine_ports) or port.device_id)
+        return port.id in self.cluster.machine_ports or made_by_capo(port)
+
+    def _may_be_own(self, port: Port) -> bool:
+        """Until a machine's status lists its ports, only their names tell: CAPO's begin with the server's."""
+        hiding = (machine for machine in self.cluster.machines if len(machine.ports) < machine.port_count)
+        names = (machine.spec.ref.name if machine.spec else machine.key.name for machine in hiding)
+        return port.id in self.cluster.own_ports or any(port.name.startswith(f"{name}-") for name in names)
 
     def _holders(self, vip: Vip) -> list[Port]:
         holders = self.networks.holders
