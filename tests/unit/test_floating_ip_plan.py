@@ -17,6 +17,7 @@ RUNNING = replace(BARE, state="ready", server_id="vm", ports=(MachinePort(0, "ow
 OWN = Port("own", project_id="p", addresses={"2001:db8::5": "v6", "10.6.0.21": "v4"}, device_id="vm")
 FREE = FloatingIP("ip", ADDRESS, "outside", "p")
 HELD = replace(FREE, port_id="theirs")
+RESERVATION = Port("theirs", description="capo.networking/vip v1 team/elm")
 ROUTES = frozenset({("v6", "outside"), ("v4", "outside")})
 
 
@@ -52,6 +53,7 @@ def test_any_port_of_the_right_server_is_right():
         ({"ips": [HELD]}, "floating_ip_in_use"),
         ({"ips": [HELD], "ports": [OWN, Port("theirs", device_owner="Octavia")]}, "floating_ip_in_use"),
         ({"ips": [HELD], "ports": [OWN, Port("theirs")], "guarded_ports": {"theirs": "paused"}}, "floating_ip_in_use"),
+        ({"ips": [HELD], "ports": [OWN, RESERVATION]}, "floating_ip_in_use"),
         ({"machine": BARE, "reserved": {ADDRESS: "the bastion's address"}}, "floating_ip_reserved"),
         ({"claim": replace(CLAIM, fault="another claim's address")}, "claim_invalid"),
         ({"claim": None}, "claim_pending"),

@@ -11,6 +11,7 @@ from .._fleet.grace import DEFAULT_GRACE, within_grace
 from .._fleet.records import FloatingIPRequest, Machine
 from .._kube import kinds
 from .._openstack.resources import FloatingIP, Port
+from .._vips import mark
 from . import findings
 from .claims import Claim, Ledger
 from .network import Network, on_own_port
@@ -113,12 +114,12 @@ def _plan_without_instance(situation: Situation, claim: Claim) -> Plan:
     # A providerID tells of an instance even where a move has dropped the status.
     if request.claimant.ref.kind != kinds.SERVER or machine.ports or machine.server_id or machine.provider_id:
         return Plan(waiting_for=waiting_for)
-    mark = f"{claim.address} (claim {claim.uid})"
-    if request.claimant.annotations.get(WOKEN_FOR) == mark:
+    stamp = f"{claim.address} (claim {claim.uid})"
+    if request.claimant.annotations.get(WOKEN_FOR) == stamp:
         return Plan(findings.stalled(request, claim, woken_before=True), waiting_for)
     if situation.young:
         return Plan(findings.left_to_capo(machine, claim, situation.settings.grace), waiting_for)
-    return Plan(findings.stalled(request, claim, woken_before=False), waiting_for, wake=mark)
+    return Plan(findings.stalled(request, claim, woken_before=False), waiting_for, wake=stamp)
 
 
 def _plan_attachment(situation: Situation, claim: Claim, network: Network) -> Plan:
@@ -150,6 +151,8 @@ def _never_taken_from(holder: Port | None, ledger: Ledger) -> str:
         return "a port that the credential cannot see"
     if holder.id in ledger.guarded_ports:
         return ledger.guarded_ports[holder.id]
+    if cluster := mark.owner_of(holder):
+        return f"a VIP of Cluster {cluster}"
     if (holder.device_owner or holder.device_id) and not holder.device_owner.startswith("compute:"):
         return "a load balancer or any other device that is no server"
     return ""
