@@ -13,9 +13,11 @@ from plugins.plugin_utils._pairs.rules import PairRules
 from plugins.plugin_utils._plan.field import Neighbours
 from plugins.plugin_utils._plan.port import PortCase, plan_port
 from plugins.plugin_utils._plan.syntax import DeclarationError
+from plugins.plugin_utils._run.management import Namespace
+from plugins.plugin_utils._vips.cluster import read_cluster
 from plugins.plugin_utils._vips.config import VipSettings, parse_config
 from plugins.plugin_utils._vips.pools import Advertisement, Pool
-from plugins.plugin_utils._vips.records import Cluster, Networks, Wish, Wishes
+from plugins.plugin_utils._vips.records import Cluster, FloatingIp, Networks, Wish, Wishes
 from plugins.plugin_utils._vips.reservations import plan_reservations
 from plugins.plugin_utils._vips.resolve import resolve
 from plugins.plugin_utils._vips.source import ClusterSource
@@ -166,3 +168,41 @@ BUILDING = Machine(MachineKey("team", "new"), "oak", "worker", "pending", port_c
 def test_a_service_gets_no_address_that_another_server_answers_for(machines, other, code):
     (vip,) = resolve(replace(CLUSTER, machines=machines), wishes(VIP), networks((), other)).vips
     assert (vip.refusal and vip.refusal.code) == code
+
+
+PUBLIC = "203.0.113.9"
+
+
+def floating_steps(floating, asked=PUBLIC, cluster=CLUSTER, attached=(), **options):
+    seen = networks([VIP], port("r", VIP, description=MARK, project_id="p"), attached={"r": frozenset(attached)})
+    seen = replace(seen, floating_ips=tuple(floating))
+    wished = Wishes((Wish(ip_network(VIP), "extra", "extra", frozenset({KEY}), floating_ip=asked),))
+    planned = plan_reservations(cluster, [resolve(cluster, wished, seen)], seen, {}, **options)
+    return [getattr(step, "code", type(step).__name__) for step in planned]
+
+
+def test_a_floating_ip_of_another_project_is_not_taken():
+    ours, theirs = FloatingIp("a", PUBLIC, project_id="p"), FloatingIp("b", PUBLIC, "server", project_id="q")
+    assert floating_steps([replace(theirs, port_id="")]) == ["vip_floating_ip_unusable"]
+    assert floating_steps([ours, theirs]) == ["Attach"]
+
+
+@pytest.mark.parametrize(
+    ("spec", "expected"),
+    [
+        ({"apiServerFloatingIP": PUBLIC}, "vip_floating_ip_unusable"),
+        ({"bastion": {"floatingIP": PUBLIC}}, "vip_floating_ip_unusable"),
+        ({"controlPlaneEndpoint": {"host": PUBLIC}}, "vip_floating_ip_unusable"),
+        ({"controlPlaneEndpoint": {"host": PUBLIC}, "disableAPIServerFloatingIP": True}, "Attach"),
+        ({"controlPlaneEndpoint": {"host": PUBLIC}, "apiServer": {"enableFloatingIP": False}}, "Attach"),
+    ],
+)
+def test_a_floating_ip_that_capo_manages_is_not_taken_while_it_is_loose(spec, expected):
+    metadata = {"namespace": "team", "name": "oak"}
+    objects = {
+        "Cluster": {"metadata": metadata, "spec": {"infrastructureRef": {"name": "oak"}}},
+        "OpenStackCluster": {"metadata": metadata, "spec": spec},
+    }
+    listing = SimpleNamespace(get=lambda ref: objects.get(ref.kind.name), all=lambda kind: [objects[kind.name]])
+    cluster = read_cluster(Namespace(listing, {KEY: NODE}, frozenset({"own"})), "team", "oak")
+    assert floating_steps([FloatingIp("a", PUBLIC, project_id="p")], cluster=cluster) == [expected]

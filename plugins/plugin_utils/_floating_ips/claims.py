@@ -82,7 +82,7 @@ def read_ledger(management: Management, namespace: str) -> Ledger:
     guarded = [machine for machine in known.machines.values() if machine.key.bastion or not machine.writable]
     return Ledger(
         {claim.ref: claim for claim in claims},
-        dict(_reserved_in(clusters)),
+        dict(reserved_in(clusters)),
         {port.id: f"{machine.key} ({machine.state})" for machine in guarded for port in machine.ports},
     )
 
@@ -94,7 +94,7 @@ def reread_claim(api: KubeApi, machine: Machine, ref: Ref, ledger: Ledger) -> Le
         claims[ref] = Claim.of(raw, api.get(kinds.ADDRESS, ref.namespace, _address_name(raw)))
     cluster = api.get(kinds.CLUSTER, ref.namespace, machine.cluster)
     infra = api.get(kinds.OPENSTACK_CLUSTER, ref.namespace, dig(cluster, "spec", "infrastructureRef", "name") or "")
-    reserved = dict(_reserved_in(filter(None, (cluster, infra))))
+    reserved = dict(reserved_in(filter(None, (cluster, infra))))
     return Ledger(claims, {**ledger.reserved, **reserved}, ledger.guarded_ports)
 
 
@@ -126,7 +126,7 @@ def _address_name(claim: Json) -> str:
     return dig(claim, "status", "addressRef", "name") or ""
 
 
-def _reserved_in(clusters: Iterable[Json]) -> Iterator[tuple[str, str]]:
+def reserved_in(clusters: Iterable[Json]) -> Iterator[tuple[str, str]]:
     for cluster in clusters:
         metadata = cluster["metadata"]
         for path, what in _RESERVED.items():

@@ -16,7 +16,7 @@ from .records import Cluster, FloatingIp, Networks
 from .reservations import Attach, Detach, Release, Reserve, Step, our_reservations
 
 _PORT_FIELDS = (*Port.FIELDS, "tags")
-_FLOATING_FIELDS = ("id", "floating_ip_address", "port_id", "revision_number")
+_FLOATING_FIELDS = ("id", "floating_ip_address", "port_id", "revision_number", "project_id")
 _ADDRESS_TAKEN = ("IpAddressAlreadyAllocated", "IpAddressInUse")
 
 
@@ -64,7 +64,11 @@ class ClusterCloud:
         reservations = [port.id for port in our_reservations(self._cluster, self.networks)]
         found = {
             raw["id"]: FloatingIp(
-                raw["id"], raw["floating_ip_address"], raw["port_id"] or "", raw.get("revision_number")
+                raw["id"],
+                raw["floating_ip_address"],
+                raw["port_id"] or "",
+                raw.get("revision_number"),
+                raw.get("project_id") or "",
             )
             for cloud in self.urls
             if cloud.neutron.has_extension("router")

@@ -9,6 +9,7 @@ from .._fleet import state
 from .._fleet.chain import Chain, Link
 from .._fleet.reader import identity_of
 from .._fleet.records import Ref
+from .._floating_ips.claims import reserved_in
 from .._kube import kinds
 from .._run.management import Namespace
 from .records import Cluster
@@ -34,6 +35,7 @@ def read_cluster(objects: Namespace, namespace: str, name: str) -> Cluster:
         machines=tuple(machines),
         node_names={m.key: link(kinds.MACHINE, m.key.name).at("status", "nodeRef", "name") or "" for m in machines},
         machine_ports=objects.machine_ports,
+        capo_addresses=_capo_addresses(objects, own, infra),
     )
     return in_state_of(cluster, own.body)
 
@@ -50,3 +52,15 @@ def in_state_of(cluster: Cluster, body: Json | None) -> Cluster:
     if deleting and _PAUSED in annotations:
         frozen = "Cluster is paused"
     return replace(cluster, exists=body is not None, deleting=deleting, frozen=frozen)
+
+
+def _capo_addresses(objects: Namespace, own: Link, infra: Link) -> dict[str, str]:
+    """CAPO attaches these again only while they are free, as they are when a machine is replaced."""
+    clusters = [*objects.listing.all(kinds.CLUSTER), *objects.listing.all(kinds.OPENSTACK_CLUSTER)]
+    if infra.at("spec", "disableAPIServerFloatingIP") or infra.at("spec", "apiServer", "enableFloatingIP") is False:
+        # The endpoint is then the operator's to provide, for example as a VIP's floating IP.
+        clusters = [
+            {**each, "spec": {**each["spec"], "controlPlaneEndpoint": None}} if each in (own.body, infra.body) else each
+            for each in clusters
+        ]
+    return dict(reserved_in(clusters))

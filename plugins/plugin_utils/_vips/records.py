@@ -31,6 +31,8 @@ class Cluster:
     node_names: Mapping[MachineKey, str] = field(default_factory=dict)
     #: The ports of every machine in the namespace.
     machine_ports: frozenset[str] = frozenset()
+    #: Floating IPs of the namespace's API servers and bastions, each with what it is.
+    capo_addresses: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def path(self) -> str:
@@ -54,6 +56,7 @@ class FloatingIp:
     address: str
     port_id: str = ""
     revision: int | None = None
+    project_id: str = ""
 
 
 @dataclass(frozen=True)

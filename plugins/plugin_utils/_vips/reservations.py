@@ -138,12 +138,12 @@ def _floating(
 ) -> Iterator[Step | Finding]:
     if networks.floating_ips is None:
         return
-    known = {floating.address: floating for floating in networks.floating_ips}
+    # An admin sees every project's floating IPs, and a VIP must not reach another's. Check mode may know no project.
+    known = {each.address: each for each in networks.floating_ips if port.project_id in ("", each.project_id)}
     address, ours = vip.wish.floating_ip, mark.is_ours(port, cluster.path)
     wanted = known.get(address or "")
-    if address and (wanted is None or wanted.port_id not in ("", port.id)):
-        cause = f"is attached to port {wanted.port_id}, and is not moved" if wanted else "does not exist in the project"
-        remedy = "Name an existing floating IP that is attached nowhere."
+    if address and (cause := _unusable(cluster, wanted, port)):
+        remedy = "Name an existing floating IP that nothing else uses."
         yield error("vip_floating_ip_unusable", f"VIP {vip.key}", f"Its floating IP {address} {cause}.", remedy)
         return
     attached = networks.attached.get(port.id, frozenset()) if ours else frozenset()
@@ -154,3 +154,13 @@ def _floating(
         yield Detach(port, each, next((f for f in networks.floating_on(port) if f.address == each), None))
     if wanted and (wanted.port_id != port.id or (ours and address not in attached)):
         yield Attach(port, vip.key, wanted)
+
+
+def _unusable(cluster: Cluster, floating: FloatingIp | None, port: Port) -> str:
+    if floating is None:
+        return "does not exist in the project"
+    if floating.port_id not in ("", port.id):
+        return f"is attached to port {floating.port_id}, and is not moved"
+    if not floating.port_id and floating.address in cluster.capo_addresses:
+        return f"is {cluster.capo_addresses[floating.address]}, and is left to CAPO"
+    return ""
