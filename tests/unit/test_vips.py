@@ -206,3 +206,9 @@ def test_a_floating_ip_that_capo_manages_is_not_taken_while_it_is_loose(spec, ex
     listing = SimpleNamespace(get=lambda ref: objects.get(ref.kind.name), all=lambda kind: [objects[kind.name]])
     cluster = read_cluster(Namespace(listing, {KEY: NODE}, frozenset({"own"})), "team", "oak")
     assert floating_steps([FloatingIp("a", PUBLIC, project_id="p")], cluster=cluster) == [expected]
+
+
+def test_add_only_detaches_no_floating_ip():
+    given = {"floating": [FloatingIp("a", PUBLIC, "r", project_id="p")], "asked": None, "attached": [PUBLIC]}
+    assert floating_steps(**given) == ["Detach"]
+    assert floating_steps(**given, add_only=True) == ["vip_floating_ip_kept"]

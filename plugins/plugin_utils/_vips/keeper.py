@@ -24,6 +24,8 @@ class Keeper:
     findings: list[Finding] = field(default_factory=list)
     #: Steps that Neutron refused, by their label. None is tried twice.
     failures: dict[str, Finding] = field(default_factory=dict)
+    #: One of the cluster's hosts has that policy.
+    add_only: bool = False
 
     def settle(self, coming: Mapping[str, Port], *, stale: bool = False) -> None:
         def attempt(conflicted: bool) -> None:
@@ -44,7 +46,8 @@ class Keeper:
         return {"before_header": header, "after_header": header, "before": before, "after": after}
 
     def _plan(self, coming: Mapping[str, Port]) -> list[Step]:
-        planned = plan_reservations(self.job.cluster, self.job.resolutions(), self.job.networks, coming)
+        job = self.job
+        planned = plan_reservations(job.cluster, job.resolutions(), job.networks, coming, add_only=self.add_only)
         self.findings = [each for each in planned if isinstance(each, Finding)]
         return [each for each in planned if not isinstance(each, Finding) and label(each) not in self.failures]
 

@@ -55,7 +55,12 @@ def unwanted_reservations(cluster: Cluster, resolutions: Sequence[Resolution], n
 
 
 def plan_reservations(
-    cluster: Cluster, resolutions: Sequence[Resolution], networks: Networks, coming: Mapping[str, Port]
+    cluster: Cluster,
+    resolutions: Sequence[Resolution],
+    networks: Networks,
+    coming: Mapping[str, Port],
+    *,
+    add_only: bool = False,
 ) -> list[Step | Finding]:
     """What can be done now. `coming` holds ports as this run is about to write them."""
     certain = all(resolution.certain for resolution in resolutions)
@@ -74,7 +79,7 @@ def plan_reservations(
     for vips in by_address.values():
         vip = next((each for each in vips if each.wish.floating_ip), vips[0])
         if vip.reservation:
-            planned += _floating(cluster, vip, vip.reservation, networks, may_detach=certain)
+            planned += _floating(cluster, vip, vip.reservation, networks, may_detach=certain, add_only=add_only)
         # Only what got a slot: however many Services a tenant makes, they cannot use up the quota of ports.
         elif any(p.network_id == vip.network_id and passing.has_pair(p, vip.wish.address) for p in ports):
             relying = _relying(cluster, vips, networks)
@@ -134,7 +139,7 @@ def _deferred(vip: Vip, relying: list[Port]) -> Finding:
 
 
 def _floating(
-    cluster: Cluster, vip: Vip, port: Port, networks: Networks, *, may_detach: bool
+    cluster: Cluster, vip: Vip, port: Port, networks: Networks, *, may_detach: bool, add_only: bool
 ) -> Iterator[Step | Finding]:
     if networks.floating_ips is None:
         return
@@ -148,7 +153,10 @@ def _floating(
         return
     attached = networks.attached.get(port.id, frozenset()) if ours else frozenset()
     former = sorted(attached - {address})
-    if former and not may_detach:
+    if former and add_only:
+        message = f"Its floating IP {some_of(former)} is no longer declared, and stays under the policy add_only."
+        yield info("vip_floating_ip_kept", f"VIP {vip.key}", message, "Run with address_pairs_policy sync.")
+    if former and (add_only or not may_detach):
         return
     for each in former:
         yield Detach(port, each, next((f for f in networks.floating_on(port) if f.address == each), None))

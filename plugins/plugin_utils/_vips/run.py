@@ -82,6 +82,7 @@ class VipRun:
         for target, is_machine in (*((each, True) for each in machines), *((each, False) for each in clusters)):
             job = jobs.admit(target.host, target.vips)
             part = parts.setdefault(job, _Part(job, Keeper(job), self.check_mode, only_counted))
+            part.keeper.add_only |= target.pairs.policy == "add_only"
             (part.machines if is_machine else part.whole).append((target, Outcome()))
 
         in_parallel(lambda part: part.prepare(self.connections), parts.values(), _PARALLEL_CLUSTERS)
