@@ -1,19 +1,22 @@
 """Plans of whole machines, at the edges where an entry is easily lost."""
 
 import json
-from dataclasses import replace
 from ipaddress import ip_network
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import pytest
 
 from plugins.plugin_utils._fleet.records import Annotated, Machine, MachineKey, MachinePort, Ref
+from plugins.plugin_utils._http import ApiError, Reply
 from plugins.plugin_utils._kube import kinds
 from plugins.plugin_utils._openstack.resources import Port, Subnet
 from plugins.plugin_utils._openstack.surroundings import Index
 from plugins.plugin_utils._pairs.field import AddressPairs
 from plugins.plugin_utils._plan.field import Declaration, Neighbours, Settings
 from plugins.plugin_utils._plan.machine import Situation, plan_machine
+from plugins.plugin_utils._run import management
+from plugins.plugin_utils._run.hosts import Host, Origin
 
 KEY = MachineKey("team", "node")
 ADDRESS = "10.6.0.50"
@@ -89,3 +92,38 @@ def test_the_record_leads_to_reservations_until_they_are_released(pairs, record,
 
 def test_the_trace_of_released_reservations_goes():
     assert plan([], {"withdrawn": {"vip:extra": []}}, vips=no_vips(), for_vips=True).record_after is None
+
+
+def fleet(owners=(), refused=(), without=()):
+    """A control plane machine whose API VIP is declared on the control plane object, and a worker."""
+
+    def item(name, spec=None, status=None, **metadata):
+        return {"metadata": {"namespace": "team", "name": name, **metadata}, "spec": spec or {}, "status": status}
+
+    def machine(name, **metadata):
+        spec = {"clusterName": "oak", "infrastructureRef": {"kind": "OpenStackMachine", "name": name}}
+        return item(name, spec, **metadata)
+
+    labels = {"cluster.x-k8s.io/control-plane": "", "cluster.x-k8s.io/control-plane-name": "head"}
+    reference = {"apiGroup": "controlplane.cluster.x-k8s.io", "kind": "KubeadmControlPlane", "name": "head"}
+    objects = {
+        "Cluster": [item("oak", {"controlPlaneRef": reference})],
+        "KubeadmControlPlane": [item("head", annotations={AddressPairs.annotation: ADDRESS})],
+        "Machine": [machine("node", labels=labels, ownerReferences=list(owners)), machine("worker")],
+        "OpenStackMachine": [item("node"), item("worker")],
+        "OpenStackServer": [item("node", status={"resources": {"ports": [{"id": "own"}]}})],
+    }
+
+    def listed(kind, *_where):
+        if kind.name in refused:
+            raise ApiError("kubernetes_forbidden", "the API", "Cannot list it.", "Grant it.").after(Reply(403, b""))
+        return [] if kind.name in without else objects.get(kind.name, [])
+
+    with patch.object(management, "KubeApi", lambda *_: SimpleNamespace(server="", serves=bool, list=listed)):
+        found = management.Management({})
+    return lambda name: found.machine(Host(name, MachineKey("team", name), "oak", Origin("")))
+
+
+def test_a_control_plane_machine_that_lost_its_owner_keeps_its_declarations():
+    assert "head" in [declarer.ref.name for declarer in fleet()("node").declarers]
+    assert [ref.name for ref in fleet(without=["KubeadmControlPlane"])("node").missing_parents] == ["head"]

@@ -84,7 +84,7 @@ def follow(objects: Objects, key: MachineKey) -> Chain | None:
     infra_machine = link(kinds.OPENSTACK_MACHINE, machine.at("spec", "infrastructureRef", "name") or "")
     template = infra_machine.annotations.get(_CLONED_FROM)
     parent = None
-    if control_plane := control_plane_of(machine.body):
+    if control_plane := control_plane_of(machine.body, cluster.body):
         parent = link(control_plane.kind, control_plane.name)
     elif deployment := machine.labels.get(DEPLOYMENT_LABEL):
         parent = link(kinds.MACHINE_DEPLOYMENT, deployment)

@@ -14,6 +14,7 @@ from .records import Ref
 
 CONTROL_PLANE_LABEL = "cluster.x-k8s.io/control-plane"
 
+_CONTROL_PLANE_NAME_LABEL = "cluster.x-k8s.io/control-plane-name"
 _PARALLEL_LISTS = 4
 
 
@@ -34,7 +35,7 @@ class Listing:
         # one in between, and its record would look like something withdrawn.
         self._load([kinds.OPENSTACK_MACHINE, kinds.OPENSTACK_CLUSTER, *self._served([kinds.SERVER])])
         self._load([kinds.MACHINE, kinds.CLUSTER, kinds.MACHINE_DEPLOYMENT, kinds.TEMPLATE])
-        owners = (control_plane_of(machine) for machine in self.all(kinds.MACHINE) if is_openstack(machine))
+        owners = (self._control_plane_of(machine) for machine in self.all(kinds.MACHINE) if is_openstack(machine))
         self._load(self._served({owner.kind for owner in owners if owner}))
 
     def get(self, ref: Ref) -> Json | None:
@@ -42,6 +43,10 @@ class Listing:
 
     def all(self, kind: Kind) -> list[Json]:
         return list(self._objects.get(kind, {}).values())
+
+    def _control_plane_of(self, machine: Json) -> Ref | None:
+        cluster = Ref(kinds.CLUSTER, machine["metadata"]["namespace"], dig(machine, "spec", "clusterName"))
+        return control_plane_of(machine, self.get(cluster))
 
     def _served(self, wanted: Iterable[Kind]) -> list[Kind]:
         return [kind for kind in wanted if self._api.serves(kind)]
@@ -72,12 +77,17 @@ def is_openstack(machine: Json) -> bool:
     return bool(dig(machine, "spec", "infrastructureRef", "kind") == kinds.OPENSTACK_MACHINE.name)
 
 
-def control_plane_of(machine: Json) -> Ref | None:
-    """The control plane object, of any provider, that owns a Machine."""
+def control_plane_of(machine: Json, cluster: Json | None = None) -> Ref | None:
+    """The control plane object, of any provider, that a Machine belongs to."""
     metadata = machine["metadata"]
     if CONTROL_PLANE_LABEL not in (metadata.get("labels") or {}):
         return None
     for owner in metadata.get("ownerReferences") or ():
         if owner["kind"] not in (kinds.CLUSTER.name, "MachineSet") and "/" in owner["apiVersion"]:
             return Ref(Kind(owner["apiVersion"].partition("/")[0], owner["kind"]), metadata["namespace"], owner["name"])
+    # An orphaning deletion or a restore drops the owner, which must not read as a withdrawal of the API's VIP.
+    named = dig(cluster, "spec", "controlPlaneRef")
+    if named and _CONTROL_PLANE_NAME_LABEL in metadata["labels"]:
+        group = named.get("apiGroup") or named.get("apiVersion", "").partition("/")[0]
+        return Ref(Kind(group, named.get("kind", "")), metadata["namespace"], named.get("name", ""))
     return None
