@@ -127,3 +127,15 @@ def fleet(owners=(), refused=(), without=()):
 def test_a_control_plane_machine_that_lost_its_owner_keeps_its_declarations():
     assert "head" in [declarer.ref.name for declarer in fleet()("node").declarers]
     assert [ref.name for ref in fleet(without=["KubeadmControlPlane"])("node").missing_parents] == ["head"]
+
+
+def test_an_owner_of_a_kind_that_cannot_be_listed_fails_only_its_machine():
+    machine = fleet([{"apiVersion": "apps/v1", "kind": "Deployment", "name": "any"}], refused=["Deployment"])
+    assert machine("worker")
+    with pytest.raises(ApiError, match="kubernetes_forbidden"):
+        machine("node")
+
+
+def test_a_core_kind_that_cannot_be_listed_is_an_error_for_all():
+    with pytest.raises(ApiError, match="kubernetes_forbidden"):
+        fleet(refused=["KubeadmControlPlane"])("worker")

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from .._data import Json, dig
+from .._http import ApiError
 from .._kube import kinds
 from .._kube.api import KubeApi
 from .._kube.kinds import Kind
@@ -15,6 +16,7 @@ from .records import Ref
 CONTROL_PLANE_LABEL = "cluster.x-k8s.io/control-plane"
 
 _CONTROL_PLANE_NAME_LABEL = "cluster.x-k8s.io/control-plane-name"
+_KUBEADM = Kind("controlplane.cluster.x-k8s.io", "KubeadmControlPlane")
 _PARALLEL_LISTS = 4
 
 
@@ -30,13 +32,22 @@ class Listing:
         self._namespaces = namespaces
         self._machine_selector = machine_selector
         self._objects: dict[Kind, dict[tuple[str, str], Json]] = {}
+        #: Kinds of control plane that the API refused to list. The machines of such a one must be left alone.
+        self.refused: dict[Kind, ApiError] = {}
 
         # Records first. Were a declaration read before them, another run could act on a newer
         # one in between, and its record would look like something withdrawn.
         self._load([kinds.OPENSTACK_MACHINE, kinds.OPENSTACK_CLUSTER, *self._served([kinds.SERVER])])
         self._load([kinds.MACHINE, kinds.CLUSTER, kinds.MACHINE_DEPLOYMENT, kinds.TEMPLATE])
         owners = (self._control_plane_of(machine) for machine in self.all(kinds.MACHINE) if is_openstack(machine))
-        self._load(self._served({owner.kind for owner in owners if owner}))
+        for kind in self._served({owner.kind for owner in owners if owner}):
+            try:
+                self._load([kind])
+            except ApiError as failure:
+                # A tenant can name any kind as an owner, which must not stop the other clusters.
+                if kind == _KUBEADM or failure.status not in (403, 404, 405):
+                    raise
+                self.refused[kind] = failure
 
     def get(self, ref: Ref) -> Json | None:
         return self._objects.get(ref.kind, {}).get((ref.namespace, ref.name))

@@ -40,6 +40,9 @@ class Management:
         namespace = self.namespace(host.key.namespace)
         machine = namespace.machines.get(host.key)
         uid = dig(namespace.listing.get(Ref(kinds.CLUSTER, host.key.namespace, host.cluster)), "metadata", "uid")
+        for parent in machine.missing_parents if machine else ():
+            if parent.kind in namespace.listing.refused:
+                raise namespace.listing.refused[parent.kind]
         # One cluster can have several addresses and two can share one, so where it can, the Cluster's uid decides.
         if uid and uid == host.origin.cluster_uid:
             return machine
