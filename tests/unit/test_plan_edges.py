@@ -17,6 +17,7 @@ from plugins.plugin_utils._plan.field import Declaration, Neighbours, Settings
 from plugins.plugin_utils._plan.machine import Situation, plan_machine
 from plugins.plugin_utils._run import management
 from plugins.plugin_utils._run.hosts import Host, Origin
+from plugins.plugin_utils._run.machine import reason_to_skip
 
 KEY = MachineKey("team", "node")
 ADDRESS = "10.6.0.50"
@@ -139,3 +140,8 @@ def test_an_owner_of_a_kind_that_cannot_be_listed_fails_only_its_machine():
 def test_a_core_kind_that_cannot_be_listed_is_an_error_for_all():
     with pytest.raises(ApiError, match="kubernetes_forbidden"):
         fleet(refused=["KubeadmControlPlane"])("worker")
+
+
+def test_a_server_that_outlives_its_openstackmachine_is_left_alone():
+    assert not reason_to_skip(fleet()("node"), Settings())
+    assert "does not exist" in reason_to_skip(fleet(without=["OpenStackMachine"])("node"), Settings(policy="exclusive"))

@@ -28,7 +28,10 @@ GONE = "the machine no longer exists"
 
 def reason_to_skip(machine: Machine, settings: Settings) -> str:
     needs_ports = settings.release != "forget"
-    return "" if machine.writable and (machine.ports or not needs_ports) else f"{machine.state}: {machine.reason}"
+    # A server can outlive its OpenStackMachine, which held the spec and the record: nothing is known to be unwanted.
+    if machine.writable and machine.holders and (machine.ports or not needs_ports):
+        return ""
+    return f"{machine.state}: {machine.reason}"
 
 
 class MachineJob:
