@@ -212,3 +212,15 @@ def test_add_only_detaches_no_floating_ip():
     given = {"floating": [FloatingIp("a", PUBLIC, "r", project_id="p")], "asked": None, "attached": [PUBLIC]}
     assert floating_steps(**given) == ["Detach"]
     assert floating_steps(**given, add_only=True) == ["vip_floating_ip_kept"]
+
+
+def test_a_bare_pair_stays_in_pool_mode_until_its_reservation_is_gone():
+    def reason(seen, **job):
+        resolution = resolve(CLUSTER, wishes(POOL, VIP, pool_mode=True), seen)
+        job = SimpleNamespace(cluster=CLUSTER, is_declared=bool, resolution=lambda _settings: resolution, **job)
+        return ClusterSource(job, VipSettings()).reason_to_keep(NODE, seen.ports["own"], VIP, frozenset({POOL}))
+
+    reserved = networks([VIP, POOL], port("r", VIP, description=MARK))
+    assert reason(reserved, about_to_release=False)
+    assert not reason(reserved, about_to_release=True)
+    assert not reason(networks([VIP, POOL]), about_to_release=False)

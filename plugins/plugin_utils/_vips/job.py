@@ -31,6 +31,8 @@ class ClusterJob:
         self.host = host
         #: See VipSource.holds_record.
         self.holds_records = False
+        #: Plans may count on the release of unwanted reservations, which comes before any of them is carried out.
+        self.about_to_release = False
         self._connections = connections
         self._check_mode = check_mode
         self._settings: dict[str, VipSettings] = {}

@@ -146,6 +146,7 @@ class _Part:
             if any(target.pairs.release == "forget" for target, _outcome in everyone):
                 self.to_plan = [(target.host, replace(target.pairs, for_vips=True)) for target in writable]
             elif self._has_work(writable) and self._read():
+                self.job.about_to_release = True
                 # With VIPs off, only a record makes the next run look for what an interrupted one left.
                 reserved = our_reservations(self.job.cluster, self.job.networks) and not self.check_mode
                 self.job.holds_records = (bool(reserved) or self.keeps_reservation) and not self.job.is_declared()
@@ -249,6 +250,7 @@ class _Reservations:
             claimed: list[Port] = []
             for part in neighbours:
                 own = _jobs_of(part, jobs)
+                part.job.about_to_release = False
                 with failing_only(part.trouble):
                     if claimed:
                         part.job.cloud.assume(claimed)

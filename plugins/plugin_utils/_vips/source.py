@@ -95,7 +95,9 @@ class ClusterSource:
         for vip in resolution.accepted:
             if vip.ports.get(machine.key) != port.id or not ranges.within(vip.wish.address, entry):
                 continue
-            if (vip.key == key and vip.needs_pair) or not ranges.inside(vip.wish.address, passing):
+            # A pool's CIDR does not pass an address while our reservation still holds it.
+            needs_bare = vip.needs_pair or (vip.reservation and not self.job.about_to_release)
+            if (vip.key == key and needs_bare) or not ranges.inside(vip.wish.address, passing):
                 message = f"{key} stays: {vip.key} ({vip.wish.origin}) passes by it."
                 return info("pair_kept", port, message, "Run the role vips, so that the VIP gets a pair of its own.")
         if any(machine.key in wish.undecided and entry.overlaps(wish.address) for wish in resolution.wishes.items):
