@@ -123,7 +123,7 @@ def pause(attempt: int, retry_after: str | None = None) -> None:
 
 
 def without_userinfo(text: str) -> str:
-    return re.sub(r"(?<=://)[^/\s]*@", "", text)
+    return re.sub(r"(?<=://)[^/?#\\\s]*@", "", text)
 
 
 def root_cause(failure: BaseException) -> str:
