@@ -19,5 +19,7 @@ class ActionModule(Action):
             del outcome["diff"]
         if outcome["status"] == "skipped":
             return {**outcome, "skipped": True, "msg": outcome["reason"]}
+        if outcome.get("tolerated"):
+            return outcome
         # Warnings and notes were shown once, by the task that found them.
         return self.conclude(outcome, (Finding(**each) for each in outcome["findings"] if each["severity"] == "error"))

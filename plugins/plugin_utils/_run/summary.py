@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from .._data import Json
 
 _STATUSES = ("in_sync", "updated", "skipped", "failed")
-_GRAVEST_FIRST = ("failed", "updated", "in_sync", "skipped")
+_GRAVEST_FIRST = ("failed", "updated", "drifted", "in_sync", "skipped")
 
 
 def merge(results: Sequence[Json]) -> Json:
@@ -30,7 +30,7 @@ def by_cluster(hosts: Iterable[tuple[str, Json]]) -> dict[str, Json]:
     for cluster, result in hosts:
         if cluster not in clusters:
             clusters[cluster] = {**dict.fromkeys(_STATUSES, 0), "reasons": {"skipped": Counter(), "failed": Counter()}}
-        clusters[cluster][result["status"]] += 1
+        clusters[cluster]["updated" if result["status"] == "drifted" else result["status"]] += 1
         if result["status"] == "skipped":
             clusters[cluster]["reasons"]["skipped"].update([result["reason"]])
         errors = {finding["code"] for finding in result["findings"] if finding["severity"] == "error"}

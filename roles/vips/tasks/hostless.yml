@@ -4,4 +4,5 @@
   capo.networking.capo_vip:
     machines: []
     hostless: true
+  register: __vips_result
   tags: [vips]
