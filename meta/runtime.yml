@@ -2,6 +2,7 @@
 requires_ansible: ">=2.16.0"
 action_groups:
   all:
+    - capo_audit_info
     - capo_floating_ip
     - capo_providerid
     - capo_status

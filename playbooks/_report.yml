@@ -16,8 +16,21 @@
     - name: Summary  # noqa: run-once[task] The strategy is linear.
       capo.networking.capo_summary:
         registered: "{{ __capo_results }}"
+        kind: "{{ __capo_kind }}"
       run_once: true
 
     - name: Status of each machine
       capo.networking.capo_status:
         registered: "{{ __capo_results }}"
+
+# A pipeline expects its files even when there is no machine to report on.
+- name: Report on an empty fleet
+  hosts: "{{ 'localhost' if groups.capo | default(none) == [] else '!all' }}"
+  gather_facts: false
+  tags: [always]
+  tasks:
+    - name: Summary
+      capo.networking.capo_summary:
+        registered: [__vips_result]
+        kind: "{{ __capo_kind }}"
+      when: report_files is defined

@@ -22,3 +22,5 @@
 
 - name: Report
   ansible.builtin.import_playbook: _report.yml
+  vars:
+    __capo_kind: release

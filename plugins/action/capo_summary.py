@@ -2,26 +2,40 @@
 
 from __future__ import annotations
 
+from typing import ClassVar
+
 from ansible.utils.display import Display
 
 from ..plugin_utils._ansible.action import Action
 from ..plugin_utils._ansible.registered import REGISTERED_SPEC, outcome_of
+from ..plugin_utils._ansible.reporting import registered_material
 from ..plugin_utils._data import Json
 from ..plugin_utils._findings import printable
+from ..plugin_utils._report import files
+from ..plugin_utils._report.document import assemble
 from ..plugin_utils._run import summary
 
 
 class ActionModule(Action):
-    argument_spec = REGISTERED_SPEC
+    argument_spec: ClassVar[dict[str, Json]] = {
+        **REGISTERED_SPEC,
+        "kind": {"type": "str", "choices": ["reconcile", "release"], "default": "reconcile"},
+    }
 
     def execute(self, args: Json) -> Json:
-        hosts = []
+        paths = self.report_paths()
+        hosts, kept = [], []
         for host in self.task_vars["ansible_play_hosts_all"]:
-            variables = self.variables_of(host).raw
+            variables = self.task_vars if host == self.task_vars["inventory_hostname"] else self.variables_of(host).raw
+            if paths:
+                kept.append((host, variables))
             if "capo_cluster" in variables and (outcome := outcome_of(host, variables, args["registered"])):
                 hosts.append((printable(f"{variables['capo_namespace']}/{variables['capo_cluster']}"), outcome))
         clusters = summary.by_cluster(hosts)
         Display().display("\n".join(summary.lines(clusters, check_mode=self._task.check_mode)))
+        if paths:
+            material = registered_material(kept, args["registered"])
+            files.write(assemble(material, args["kind"], check_mode=bool(self._task.check_mode)), paths)
         # What set_stats returns. AWX makes artifacts only of statistics that are not per host.
         stats = {"data": {"capo_summary": clusters}, "per_host": False, "aggregate": False}
-        return {"changed": False, "clusters": clusters, "ansible_stats": stats}
+        return {"changed": False, "clusters": clusters, "files": list(map(str, paths)), "ansible_stats": stats}

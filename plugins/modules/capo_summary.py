@@ -14,10 +14,17 @@ description:
     the reasons. Use it with C(run_once).
   - Sets the same data as the statistic C(capo_summary), as M(ansible.builtin.set_stats) does, so that AWX keeps it as
     an artifact.
+  - Writes the report to the files in the variable C(report_files), if that is set, also in check mode.
   - It sends no request, and ignores the connection options.
 extends_documentation_fragment:
   - capo.networking.connection
   - capo.networking.port_list.registered
+options:
+  kind:
+    description: What the report calls the run.
+    type: str
+    choices: [reconcile, release]
+    default: reconcile
 """
 
 EXAMPLES = r"""
@@ -36,6 +43,11 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+files:
+  description: The paths to which the report was written.
+  returned: always
+  type: list
+  elements: str
 clusters:
   description:
     - By C(namespace/name), the counts C(in_sync), C(updated), C(skipped) and C(failed).

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, ClassVar
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
@@ -15,6 +16,8 @@ from .._data import Json
 from .._findings import CapoError, Finding, condensed
 from .._kube import options as kube_options
 from .._openstack import credentials
+from .._report import files
+from .reporting import FILES
 from .values import plain
 from .variables import HostVariables
 
@@ -35,17 +38,33 @@ class Action(ActionBase):
     def execute(self, args: Json) -> Json:
         raise NotImplementedError
 
+    def precheck(self, args: Json) -> None:
+        """Refuse what would otherwise go wrong only after the work is done."""
+
     def run(self, tmp: None = None, task_vars: Json | None = None) -> Json:
         super().run(tmp, task_vars)
         self.task_vars: Mapping[str, Any] = task_vars or {}
         try:
             with self._task_environment():
-                return self.execute(self._arguments())
+                args = self._arguments()
+                self.precheck(args)
+                return self.execute(args)
         except CapoError as failure:
             return {"changed": False, "failed": True, "msg": str(failure), "findings": [failure.finding.as_dict()]}
 
     def variables_of(self, host: str) -> HostVariables:
         return HostVariables(self._task, self._templar, self.task_vars, host)
+
+    def own_variables(self) -> HostVariables:
+        """Those of the task's host, which may be the implicit localhost."""
+        name = str(self.task_vars["inventory_hostname"])
+        host = self._task.get_variable_manager()._inventory.get_host(name)
+        return HostVariables(self._task, self._templar, self.task_vars, name, host)
+
+    def report_paths(self) -> list[Path]:
+        if self.task_vars.get(FILES) is None:
+            return []
+        return files.usable_paths(self.own_variables().get(FILES), f"variable {FILES}")
 
     def conclude(self, result: Json, findings: Iterable[Finding]) -> Json:
         """Show warnings and notes, and let errors fail the task."""

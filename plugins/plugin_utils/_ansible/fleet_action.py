@@ -8,6 +8,7 @@ from functools import cache
 from .._data import Json
 from .._findings import CapoError, Finding
 from .._fleet.records import MachineKey
+from .._report.detail import detail_of
 from .._run.connections import Connections
 from .._run.hosts import Host
 from .._run.outcome import Outcome
@@ -19,6 +20,12 @@ DEFAULT_CONCURRENCY = 8
 
 
 class FleetAction(Action):
+    #: Whether a report will be written, for which results must say more.
+    reporting = False
+
+    def precheck(self, args: Json) -> None:
+        self.reporting = args.get("machines") is not None and bool(self.report_paths())
+
     def refuse_free_strategy(self) -> None:
         strategy = str(self._task.get_play().strategy).rpartition(".")[2]
         if self._task.run_once and strategy.endswith(("free", "host_pinned")):
@@ -45,6 +52,8 @@ class FleetAction(Action):
 
     def fleet_result(self, outcomes: Mapping[str, Outcome], noun: str, general: Sequence[Finding]) -> Json:
         machines = {name: outcome.as_result(noun) for name, outcome in outcomes.items()}
+        for name, outcome in outcomes.items() if self.reporting else ():
+            machines[name]["detail"] = detail_of(outcome, noun)
         result = {
             "changed": any(outcome.changed for outcome in outcomes.values()),
             "machines": machines,

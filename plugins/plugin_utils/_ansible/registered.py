@@ -24,4 +24,6 @@ def outcome_of(host: str, variables: Mapping[str, Any], names: Iterable[str]) ->
         machines = registered.get("machines") if isinstance(registered, Mapping) else None
         if machines and host in machines:
             results.append(plain(machines[host]))
-    return summary.merge(results) if results else None
+    if not results:
+        return None
+    return summary.merge(results) | ({"tolerated": True} if all(each.get("tolerated") for each in results) else {})

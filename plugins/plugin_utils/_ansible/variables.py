@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping
+from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +12,7 @@ from ansible.errors import AnsibleError
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from .._findings import CapoError, quoted
-from .values import plain
+from .values import inert, plain
 
 
 class RenderError(CapoError):
@@ -38,6 +39,13 @@ class HostVariables:
             _hosts=task_vars.get("ansible_play_batch"),
             _hosts_all=task_vars.get("ansible_play_hosts_all"),
         )
+
+    def standing_for(self, host: str, own: Mapping[str, Any]) -> HostVariables:
+        """These variables, for a machine that no inventory lists and that `own` describes."""
+        other = copy(self)
+        other.host, other.raw = host, {**self.raw, **inert(dict(own))}
+        vars(other).pop("_templar", None)
+        return other
 
     @cached_property
     def _templar(self) -> Any:

@@ -11,6 +11,7 @@ from .._findings import CapoError, Finding, has_error, info, some_of
 from .._fleet.records import MachineKey
 from .._pairs.field import DEFAULT_LIMIT, AddressPairs
 from .._plan.field import Settings
+from .._report.detail import reservation_changes
 from .._run.connections import Connections
 from .._run.fleet import FleetRun
 from .._run.hosts import Host, Origin
@@ -87,7 +88,7 @@ class VipAction(PairsAction):
         merged = {
             **result,
             "changed": result["changed"] or any(outcome.changed for outcome in outcomes),
-            "clusters": [*result["clusters"], *map(_described, done.clusters)],
+            "clusters": [*result["clusters"], *(_with_changes(report, done, targets) for report in done.clusters)],
             "findings": [*result["findings"], *(finding.as_dict() for finding in findings)],
         }
         if self._task.diff:
@@ -156,3 +157,10 @@ class VipAction(PairsAction):
 def _described(report: ClusterReport) -> Json:
     vips = [vip.as_result() for vip in report.vips]
     return {"namespace": report.cluster.namespace, "cluster": report.cluster.name, "vips": vips}
+
+
+def _with_changes(report: ClusterReport, done: VipResult, targets: list[Target]) -> Json:
+    """For a cluster without a host on which its changes could be shown."""
+    place = (report.cluster.namespace, report.cluster.name)
+    own = [done.cluster_outcomes[t.host.name] for t in targets if (t.host.key.namespace, t.host.cluster) == place]
+    return {**_described(report), "changes": [change for outcome in own for change in reservation_changes(outcome)]}

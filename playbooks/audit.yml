@@ -1,0 +1,19 @@
+---
+- name: Audit the networking of CAPO machines
+  hosts: "{{ lookup('capo.networking.play_hosts', capo_hosts | default('')) }}"
+  gather_facts: false
+  strategy: linear
+  tasks:
+    - name: Report
+      ansible.builtin.import_role:
+        name: capo.networking.report
+
+# A pipeline expects its files even when there is no machine to report on.
+- name: Audit an empty fleet
+  hosts: "{{ 'localhost' if groups.capo | default(none) == [] else '!all' }}"
+  gather_facts: false
+  tasks:
+    - name: Report
+      ansible.builtin.import_role:
+        name: capo.networking.report
+        tasks_from: hostless

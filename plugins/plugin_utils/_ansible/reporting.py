@@ -1,0 +1,48 @@
+"""The report of a run, from the variable that asks for it and the results that the roles registered."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from .._data import Json
+from .._findings import Finding
+from .._report.document import Material, Subject
+from .values import plain
+
+FILES = "report_files"
+
+
+def subject_of(host: str, variables: Mapping[str, Any], results: list[Json]) -> Subject:
+    namespace, cluster, name, role = (
+        plain(variables.get(f"capo_{part}", "")) for part in ("namespace", "cluster", "name", "role")
+    )
+    return Subject(host, (namespace, cluster), name or host, role, results)
+
+
+def registered_material(hosts: Iterable[tuple[str, Mapping[str, Any]]], names: Sequence[str]) -> Material:
+    """Each host holds the whole result of its own batch, so together they cover the play."""
+    material = Material()
+    covered: set[tuple[str, str]] = set()
+    for host, variables in hosts:
+        results = []
+        for name in names:
+            registered = variables.get(name)
+            if not isinstance(registered, Mapping) or "machines" not in registered:
+                continue
+            if host in registered["machines"]:
+                results.append(plain(registered["machines"][host]))
+            if (name, host) not in covered:
+                covered.update((name, other) for other in registered["machines"])
+                _add_batch(material, registered)
+        if results:
+            material.subjects.append(subject_of(host, variables, results))
+    return material
+
+
+def _add_batch(material: Material, registered: Mapping[str, Any]) -> None:
+    material.findings += [Finding(**plain(finding)) for finding in registered.get("findings", ())]
+    for cluster in plain(registered.get("clusters", [])):
+        material.vips[cluster["namespace"], cluster["cluster"]] = cluster["vips"]
+        if cluster.get("changes"):
+            material.changes[cluster["namespace"], cluster["cluster"]] = cluster["changes"]

@@ -1,0 +1,90 @@
+"""Why a machine's ports do or do not pass an address, by OVN's rules. Pure."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from .._data import Json
+from .._findings import some_of
+from .._fleet.records import MachineKey
+from .._openstack.resources import Port
+from .._pairs import addresses
+from .._plan import sources
+from .._vips import passing, ranges
+from .._vips.ranges import Network
+from .._vips.records import Vip
+from .networks import NetworkView
+
+
+@dataclass(frozen=True)
+class Answer:
+    #: None if it cannot be told.
+    passes: bool | None
+    reason: str
+
+
+def on_machine(address: Network, ports: Sequence[Port], views: Mapping[str, NetworkView]) -> Answer:
+    """Only a port on the address's own subnet can answer for it. An address from elsewhere may come by any."""
+    at_home = [port for port in ports if ranges.inside(address, (s.cidr for s in views[port.network_id].subnets))]
+    answers = [on_port(address, port, views[port.network_id]) for port in at_home or ports]
+    return next((answer for answer in answers if answer.passes), answers[0])
+
+
+def on_port(address: Network, port: Port, view: NetworkView) -> Answer:
+    holder = view.holders.get(address)
+    if holder and holder.id == port.id:
+        return Answer(True, "It is the port's own address.")
+    if holder and (user := view.user_of(holder)):
+        return Answer(False, f"It is the address of {user} {holder}.")
+    if not port.security_enabled:
+        return Answer(True, "Port security is off, so every address passes.")
+    covering = some_of(_covering(address, port, own_mac=True))
+    if not covering:
+        if foreign := some_of(_covering(address, port, own_mac=False)):
+            return Answer(False, f"Only {foreign} covers it, which is for another MAC address than the port's.")
+        return Answer(False, "No pair on the port covers it.")
+    if port.lists.get("security_groups") == ():
+        return Answer(False, f"The pair {covering} covers it, but the port has no security group to admit traffic.")
+    if passing.has_bare_pair(port, address):
+        return Answer(True, f"The port has its pair, and {f'{holder} reserves it' if holder else 'no port holds it'}.")
+    if holder:
+        return Answer(False, f"Only {covering} covers it, and since {holder} reserves it, OVN wants the bare address.")
+    return Answer(True, f"The pair {covering} covers it, for as long as no port reserves it.")
+
+
+def intent(address: Network, key: MachineKey, entries: Sequence[Json], vips: Sequence[Vip], *, known: bool) -> str:
+    """Who wants the address on this machine, and what reconciling would do about it."""
+    covering = [each for each in entries if (pair := ranges.of_key(each["id"])) and ranges.within(address, pair)]
+    said = [_about(each) for each in covering if each["sources"] or each["state"] == "removed"]
+    for vip in (vip for vip in vips if vip.wish.address == address):
+        if vip.refusal:
+            said.append(f"{vip.wish.origin} asks for it in vain: {vip.refusal.message}")
+        elif key in vip.wish.undecided:
+            said.append(
+                f"{vip.wish.origin} asks for it, but without a Node it is not known if this machine is selected."
+            )
+        elif key in vip.wish.machines:
+            said.append(f"{vip.wish.origin} asks for it on this machine.")
+        else:
+            said.append(f"{vip.wish.origin} asks for it, but does not select this machine.")
+    silence = "No source asks for it on this machine." if known else "Not every source of this machine was read."
+    return " ".join(dict.fromkeys(said)) or silence
+
+
+def _about(entry: Json) -> str:
+    who = some_of(map(sources.describe, entry["sources"]))
+    return {
+        "added": f"Reconciling adds {entry['label']} for {who}.",
+        "removed": f"Reconciling removes {entry['label']}, which no source wants.",
+        "missing": f"{entry['label']} is wanted by {who}, but cannot be added: see the findings.",
+    }.get(entry["state"], f"{entry['label']} is wanted by {who}.")
+
+
+def _covering(address: Network, port: Port, *, own_mac: bool) -> list[str]:
+    found = []
+    for pair in port.lists.get("allowed_address_pairs", ()):
+        parsed, mac = addresses.split_key(addresses.key_of(pair["ip_address"], pair.get("mac_address"), port.mac))
+        if parsed and ranges.within(address, parsed.network) and own_mac != bool(mac):
+            found.append(pair["ip_address"] + (f"@{mac}" if mac else ""))
+    return found

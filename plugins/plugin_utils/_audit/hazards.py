@@ -1,0 +1,81 @@
+"""What is wrong with a port's pairs although no plan objects to it. Pure."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from ipaddress import IPv4Network, IPv6Network, collapse_addresses
+
+from .._data import Json
+from .._findings import Finding, error, info, some_of, warning
+from .._openstack.resources import Port
+from .._vips import passing, ranges
+from .._vips.ranges import Network
+from .networks import NetworkView
+
+_NEARLY_FULL = 0.8
+
+
+def wide_open(port: Port, *, allowed: bool) -> Iterator[Finding]:
+    passed = passing.passed_by(port)
+    # Two halves open a port as wide as one /0.
+    joined: list[Network] = [
+        *collapse_addresses(each for each in passed if isinstance(each, IPv4Network)),
+        *collapse_addresses(each for each in passed if isinstance(each, IPv6Network)),
+    ]
+    if everything := [each for each in joined if each.prefixlen == 0]:
+        yield (info if allowed else warning)(
+            "pair_wide_open",
+            port,
+            f"Its pairs cover {some_of(everything)}, so it can send from any address, and every security group rule "
+            "whose remote group is one of its groups may be open to everyone.",
+            "Replace them by the addresses that are needed. Where this is meant, set address_pairs_allow_any.",
+        )
+
+
+def near_limit(port: Port, entries: Sequence[Json], limit: int) -> Iterator[Finding]:
+    count = len(staying(entries))
+    remedy = (
+        "Withdraw pairs, cover several with one CIDR, "
+        "or raise max_allowed_address_pair in Neutron and address_pairs_limit with it."
+    )
+    # Pairs and VIPs are each planned from the live port, so neither plan sees the slots that the other takes.
+    if count > limit and any(entry["state"] == "added" for entry in entries):
+        yield error("pair_limit", port, f"Its pairs and VIPs come to {count}, and a port holds {limit}.", remedy)
+    elif count and count >= limit * _NEARLY_FULL:
+        yield warning("pair_limit_near", port, f"Once reconciled it has {count} pairs, of at most {limit}.", remedy)
+
+
+def unreserved(port: Port, entries: Sequence[Json], vips: Collection[Network], view: NetworkView) -> Iterator[Finding]:
+    """`vips` are those that the port is selected for."""
+    paired = (ranges.single(entry["id"].partition("@")[0]) for entry in staying(entries))
+    for address in dict.fromkeys([*filter(None, paired), *vips]):
+        if ranges.inside(address, view.allocation_pools) and address not in view.holders:
+            yield warning(
+                "vip_unreserved",
+                f"VIP {ranges.spelled(address)} on network {port.network_id}",
+                "It lies in the subnet's allocation pool and no port holds it, so Neutron may give it to the next "
+                "machine.",
+                "Have it under `extra` or another source of the Cluster's annotation capo.networking/vips, in the mode "
+                "`addresses`, and reconcile, which reserves it; or take it out of the allocation pool.",
+            )
+
+
+def cut_off(port: Port, vips: Collection[Network], view: NetworkView) -> Iterator[Finding]:
+    """A reserved address inside a wider CIDR is taken for a VIP only while no port at all serves it."""
+    if not port.security_enabled:
+        return
+    certain = {*vips, *passing.passed_by(port)} & view.reserved.keys()
+    for address in sorted(certain.union(view.unserved), key=lambda each: (each.version, int(each.network_address))):
+        if passing.relies_on_prefix(port, address):
+            yield (error if address in certain else warning)(
+                "vip_needs_bare_pair",
+                port,
+                f"Only a CIDR or /32 covers {ranges.spelled(address)}, which {view.reserved[address]} reserves. "
+                "OVN then drops its traffic.",
+                "Declare it as a VIP and reconcile, which adds the bare address; or delete the reserving port.",
+            )
+
+
+def staying(entries: Sequence[Json]) -> list[Json]:
+    """What is on the port once it is reconciled."""
+    return [entry for entry in entries if entry["state"] not in ("removed", "missing")]
