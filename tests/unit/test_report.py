@@ -1,0 +1,126 @@
+"""The report's formats and files."""
+
+import os
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+from plugins.plugin_utils._findings import CapoError
+from plugins.plugin_utils._report import files, gate, junit, markdown
+from plugins.plugin_utils._report.detail import entry
+from plugins.plugin_utils._report.document import merged_ports
+from plugins.plugin_utils._report.grid import grid_of
+from tests.harness.reports import made_up_report
+
+HOSTILE = "a|b\n# c <i>]]> [d](https://example.org) @all `e` \x00\ud800"
+
+
+@pytest.mark.parametrize(
+    ("machines", "fail_on", "passed", "failing"),
+    [
+        (1, "drift", True, 0),
+        (2, "error", True, 0),
+        (2, "drift", False, 1),
+        (3, "error", False, 1),
+        (3, "never", True, 0),
+    ],
+)
+def test_the_gate(machines, fail_on, passed, failing):
+    report = made_up_report(machines, fail_on=fail_on)
+    assert report["passed"] is passed
+    assert (
+        sum(bool(each["findings"]) and not each["tolerated"] for each in gate.host_results(report).values()) == failing
+    )
+
+
+def test_markdown_keeps_a_tenants_text_in_its_cell():
+    lines = markdown.render(made_up_report(3, group=HOSTILE)).splitlines()
+    (row,) = [line for line in lines if "vip_needs_bare_pair" in line]
+    unescaped = re.sub(r"\\.", "", row.replace("`vip_needs_bare_pair`", ""))
+    assert unescaped.count("|") == 6
+    assert not re.search(r"[<>\[\]`@#]|://", unescaped)
+
+
+def test_markdown_of_a_large_fleet_says_what_it_leaves_out():
+    text = markdown.render(made_up_report(3300))
+    assert "12 more rows are in the JSON and HTML reports." in text
+
+
+@pytest.mark.parametrize(("fail_on", "failures"), [("error", 1), ("drift", 2)])
+def test_junit_is_well_formed_whatever_the_text(fail_on, failures):
+    root = ElementTree.fromstring(junit.render(made_up_report(3, group=HOSTILE, fail_on=fail_on)).encode())
+    assert (root.get("tests"), root.get("failures")) == ("3", str(failures))
+    assert "<i>]]>" in root.find(".//failure[@type='vip_needs_bare_pair']").text
+
+
+def test_junit_of_an_empty_fleet_has_a_case():
+    assert ElementTree.fromstring(junit.render(made_up_report(0)).encode()).get("tests") == "1"
+
+
+def test_the_grid_shows_what_was_not_read_as_that_and_keeps_troubled_columns():
+    (cluster,) = made_up_report(2, vips=20)["clusters"]
+    cluster["machines"][0].update(ports=[], vips={})
+    cluster["machines"][1]["vips"]["10.6.0.59"] = False
+    grid = grid_of(cluster)
+    assert set(grid.rows[1].cells) == {"unread"}
+    assert dict(zip((column.key for column in grid.columns), grid.rows[0].cells, strict=True))["10.6.0.59"] == "blocked"
+    assert grid.columns_left_out == 4
+
+
+def test_each_of_the_two_roles_that_write_pairs_speaks_for_its_own_sources():
+    def result(*entries):
+        return {"detail": {"ports": [{"id": "p", "name": "", "address_pairs": [entry(e[0], *e) for e in entries]}]}}
+
+    pairs = result(("a", "adopted", ["spec", "vip:extra"]), ("b", "present", ["vip:extra"]), ("c", "removed", []))
+    vips = result(("a", "present", []), ("b", "removed", []), ("c", "present", ["spec"]), ("d", "added", ["vip:extra"]))
+    (port,) = merged_ports([pairs, vips])
+    assert [(each["id"], each["state"], each["sources"]) for each in port["address_pairs"]] == [
+        ("a", "adopted", ["spec"]),
+        ("b", "removed", []),
+        ("c", "removed", []),
+        ("d", "added", ["vip:extra"]),
+    ]
+    assert port["security_groups"] is None
+
+
+@pytest.mark.parametrize("value", ["a.json, new/b.MD", ["a.json", "new/b.MD", "a.json"], '["a.json", "new/b.MD"]'])
+def test_trying_the_paths_leaves_no_file(tmp_path, monkeypatch, value):
+    monkeypatch.chdir(tmp_path)
+    assert files.usable_paths(value, "report_files") == [tmp_path / "a.json", tmp_path / "new/b.MD"]
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
+
+
+@pytest.mark.parametrize(
+    ("value", "words"),
+    [
+        ("a.pdf", "End it in"),
+        ([{"path": "a.json"}], "End it in"),
+        (True, "Give a list of paths"),
+        ("folder.json", "not a regular file"),
+        ("file/a.json", "is not a folder"),
+        ("file/deeper/a.json", "not a directory"),
+    ],
+)
+def test_bad_paths_are_refused(tmp_path, monkeypatch, value, words):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "folder.json").mkdir()
+    (tmp_path / "file").touch()
+    with pytest.raises(CapoError, match=words):
+        files.usable_paths(value, "report_files")
+
+
+def test_a_file_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch):
+    path = tmp_path / "a.md"
+    path.touch(0o600)
+    files.write(made_up_report(1), [path])
+    first = path.read_text()
+    assert path.stat().st_mode & 0o777 == 0o600
+
+    def full(_descriptor):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(CapoError, match="no space left"):
+        files.write(made_up_report(3), [path])
+    assert (path.read_text(), list(tmp_path.iterdir())) == (first, [path])
