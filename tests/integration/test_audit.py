@@ -205,7 +205,7 @@ def test_a_vip_is_explained_machine_by_machine(fleet):
     assert [each["passes"] for each in (selected, other, paused, gone)] == [False, False, False, None]
     assert "Only 10.6.0.32/28 covers it" in selected["reason"]
     assert f"Reconciling adds {VIP}" in selected["reason"]
-    assert "does not select this machine" in other["reason"]
+    assert "this machine is not selected" in other["reason"]
     assert selected["reason"] in fleet.run.text
 
 

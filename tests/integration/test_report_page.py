@@ -19,7 +19,7 @@ onload = () => {{
     height: page.documentElement.scrollHeight,
     overflows: page.documentElement.scrollWidth > page.documentElement.clientWidth,
     rows: all(".grid tbody tr").map(row => [...row.cells].map(cell => cell.innerText.trim())),
-    columns: all(".grid .column").map(each => each.textContent),
+    columns: all(".grid .column").map(each => each.title),
     colours: [".mark.blocked", ".mark.present"].map(each => getComputedStyle(page.querySelector(each)).color),
     active: all("script, img, link, iframe, [src], [onerror], a:not([href^='#'])").length,
     deadLinks: all("a").filter(each => !page.querySelector(each.hash)).length,
@@ -42,8 +42,8 @@ def laid_out(folder, report, width):
 def test_three_machines_on_a_phone_with_a_tenants_markup_as_text(tmp_path):
     seen = laid_out(tmp_path, made_up_report(3, group=HOSTILE), 400)
     assert seen["sections"] == ["summary", "cluster-0", "findings", "changes"]
-    by_status = {row[1]: dict(zip(seen["columns"], row[2:], strict=True)) for row in seen["rows"]}
-    assert list(by_status) == ["failed", "drifted", "in sync"]
+    by_status = {" ".join(row[1].split()): dict(zip(seen["columns"], row[2:], strict=True)) for row in seen["rows"]}
+    assert list(by_status) == ["failed vip_needs_bare_pair pair_limit_near", "drifted", "in sync"]
     assert [by_status[status]["10.6.0.40"] for status in by_status] == ["✕", "✓", "✓"]
     assert by_status["drifted"][HOSTILE] == "+"
     assert HOSTILE in seen["findings"]

@@ -38,7 +38,7 @@ def test_markdown_keeps_a_tenants_text_in_its_cell():
     lines = markdown.render(made_up_report(3, group=HOSTILE)).splitlines()
     (row,) = [line for line in lines if "vip_needs_bare_pair" in line]
     unescaped = re.sub(r"\\.", "", row.replace("`vip_needs_bare_pair`", ""))
-    assert unescaped.count("|") == 6
+    assert unescaped.count("|") == 7
     assert not re.search(r"[<>\[\]`@#]|://", unescaped)
 
 
@@ -62,7 +62,7 @@ def test_the_grid_shows_what_was_not_read_as_that_and_keeps_troubled_columns():
     (cluster,) = made_up_report(2, vips=20)["clusters"]
     cluster["machines"][0].update(ports=[], vips={})
     cluster["machines"][1]["vips"]["10.6.0.59"] = False
-    grid = grid_of(cluster)
+    grid = grid_of(cluster, {})
     assert set(grid.rows[1].cells) == {"unread"}
     assert dict(zip((column.key for column in grid.columns), grid.rows[0].cells, strict=True))["10.6.0.59"] == "blocked"
     assert grid.columns_left_out == 4

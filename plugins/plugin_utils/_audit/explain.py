@@ -58,16 +58,15 @@ def intent(address: Network, key: MachineKey, entries: Sequence[Json], vips: Seq
     covering = [each for each in entries if (pair := ranges.of_key(each["id"])) and ranges.within(address, pair)]
     said = [_about(each) for each in covering if each["sources"] or each["state"] == "removed"]
     for vip in (vip for vip in vips if vip.wish.address == address):
+        wish = vip.wish
         if vip.refusal:
-            said.append(f"{vip.wish.origin} asks for it in vain: {vip.refusal.message}")
-        elif key in vip.wish.undecided:
-            said.append(
-                f"{vip.wish.origin} asks for it, but without a Node it is not known if this machine is selected."
-            )
-        elif key in vip.wish.machines:
-            said.append(f"{vip.wish.origin} asks for it on this machine.")
+            said.append(f"It is refused as a VIP ({wish.origin}): {vip.refusal.message}")
+        elif key in wish.undecided:
+            said.append(f"It is a VIP ({wish.origin}); without a Node, it is not known if this machine is selected.")
         else:
-            said.append(f"{vip.wish.origin} asks for it, but does not select this machine.")
+            said.append(
+                f"It is a VIP ({wish.origin}), and this machine is {'' if key in wish.machines else 'not '}selected."
+            )
     silence = "No source asks for it on this machine." if known else "Not every source of this machine was read."
     return " ".join(dict.fromkeys(said)) or silence
 

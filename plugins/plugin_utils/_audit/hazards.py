@@ -55,8 +55,7 @@ def unreserved(port: Port, entries: Sequence[Json], vips: Collection[Network], v
                 f"VIP {ranges.spelled(address)} on network {port.network_id}",
                 "It lies in the subnet's allocation pool and no port holds it, so Neutron may give it to the next "
                 "machine.",
-                "Have it under `extra` or another source of the Cluster's annotation capo.networking/vips, in the mode "
-                "`addresses`, and reconcile, which reserves it; or take it out of the allocation pool.",
+                f"{_reconcile(address, vips)}, which reserves it (not in pool mode); or shrink the allocation pool.",
             )
 
 
@@ -72,10 +71,16 @@ def cut_off(port: Port, vips: Collection[Network], view: NetworkView) -> Iterato
                 port,
                 f"Only a CIDR or /32 covers {ranges.spelled(address)}, which {view.reserved[address]} reserves. "
                 "OVN then drops its traffic.",
-                "Declare it as a VIP and reconcile, which adds the bare address; or delete the reserving port.",
+                f"{_reconcile(address, vips)}, which adds the bare address; or delete the reserving port.",
             )
 
 
 def staying(entries: Sequence[Json]) -> list[Json]:
     """What is on the port once it is reconciled."""
     return [entry for entry in entries if entry["state"] not in ("removed", "missing")]
+
+
+def _reconcile(address: Network, vips: Collection[Network]) -> str:
+    return (
+        "Reconcile" if address in vips else "Declare it in the Cluster's annotation capo.networking/vips and reconcile"
+    )

@@ -35,6 +35,8 @@ def settle_owners(job: MachineJob, of: AnyField, ports: Sequence[Json], *, vips_
     unowned: list[tuple[Port, Json]] = []
     for case in reading.cases:
         entries, wanted = listed[case.port.id], _wanted(case)
+        # The plan for another server's port names no source.
+        certain = reading.certain and vips_known and case.port.device_id in ("", machine.server_id)
         for entry in entries:
             if entry["sources"] or entry["state"] == "removed":
                 continue
@@ -43,7 +45,7 @@ def settle_owners(job: MachineJob, of: AnyField, ports: Sequence[Json], *, vips_
                 entry["owner"] = "controller"
             elif entry["id"] in wanted:
                 entry.update(owner="declared", sources=wanted[entry["id"]])
-            elif claim is Claim.NONE and reading.certain and vips_known:
+            elif claim is Claim.NONE and certain:
                 entry["owner"] = "nobody"
                 refusal = rules.refusal(case.port, entry["id"])
                 if refusal is None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from .._data import Json
@@ -13,6 +14,7 @@ from .document import LISTS, STATUSES
 _MOST_COLUMNS = 16
 #: In a larger cluster, machines that look the same share a row.
 _MOST_SINGLE_ROWS = 12
+_TOLD_APART_BY = ("status", "role", "reason")
 #: Where a machine has an entry on several ports, the first of these is shown.
 _GRAVEST_FIRST = ("blocked", "missing", "removed", "added", "adopted", "unowned", "unclear", "present", "controller")
 _BY_OWNER = {"declared": "present", "controller": "controller", "nobody": "unowned", "unknown": "unclear"}
@@ -31,6 +33,8 @@ class Column:
 class Row:
     machines: list[Json]
     cells: tuple[str, ...]
+    #: Severity and code of its errors and warnings.
+    faults: tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -40,9 +44,10 @@ class Grid:
     columns_left_out: int
 
 
-def grid_of(cluster: Json) -> Grid:
+def grid_of(cluster: Json, findings: Mapping[str, Sequence[Json]]) -> Grid:
     vips = {vip["address"]: Column("vips", vip["address"], vip["address"]) for vip in cluster["vips"]}
-    machines = sorted(cluster["machines"], key=lambda machine: STATUSES.index(machine["status"]))
+    faults = {machine["host"]: _faults(findings.get(machine["host"], ())) for machine in cluster["machines"]}
+    machines = sorted(cluster["machines"], key=lambda m: (STATUSES.index(m["status"]), not faults[m["host"]]))
     marks = {machine["host"]: _marks(machine, vips) for machine in machines}
     use = Counter(column for each in marks.values() for column in each)
     troubled = {column for each in marks.values() for column, mark in each.items() if mark in _GRAVEST_FIRST[:5]}
@@ -53,15 +58,21 @@ def grid_of(cluster: Json) -> Grid:
         chosen = set(sorted(own, key=lambda column: column not in troubled)[:_MOST_COLUMNS])
         columns += [column for column in own if column in chosen]
 
-    rows = [Row([m], tuple(marks[m["host"]].get(c) or _blank(m, c) for c in columns)) for m in machines]
+    rows = [
+        Row([m], tuple(marks[m["host"]].get(c) or _blank(m, c) for c in columns), faults[m["host"]]) for m in machines
+    ]
     if len(rows) > _MOST_SINGLE_ROWS:
-        alike = grouped(rows, lambda row: (row.cells, *(row.machines[0][key] for key in ("status", "role", "reason"))))
-        rows = [Row([row.machines[0] for row in same], same[0].cells) for same in alike.values()]
+        alike = grouped(rows, lambda row: (row.cells, row.faults, *(row.machines[0][key] for key in _TOLD_APART_BY)))
+        rows = [Row([row.machines[0] for row in same], same[0].cells, same[0].faults) for same in alike.values()]
     return Grid(columns, rows, len(known) - len(columns))
 
 
 def mark_of(entry: Json) -> str:
     return _BY_OWNER[entry["owner"]] if entry["state"] == "present" else str(entry["state"])
+
+
+def _faults(findings: Sequence[Json]) -> tuple[tuple[str, str], ...]:
+    return tuple(dict.fromkeys((each["severity"], each["code"]) for each in findings if each["severity"] != "info"))
 
 
 def _marks(machine: Json, vips: dict[str, Column]) -> dict[Column, str]:

@@ -38,9 +38,13 @@ def _lines(report: Json) -> Iterator[str]:
         )
     yield from _table(
         "Findings",
-        ["Severity", "Code", "Object", "What is wrong", "Remedy"],
+        ["Severity", "Code", "Hosts", "Object", "What is wrong", "Remedy"],
         [
-            [each["severity"], f"`{each['code']}`", *map(_text, (some_of(objects), each["message"], each["remedy"]))]
+            [
+                each["severity"],
+                f"`{each['code']}`",
+                *map(_text, (some_of(each["hosts"]), some_of(objects), each["message"], each["remedy"])),
+            ]
             for each, objects in wording.alike_findings(report)
         ],
     )

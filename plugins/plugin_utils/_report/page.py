@@ -8,7 +8,7 @@ from .._data import Json
 from .._threads import grouped
 from . import wording
 from .document import LISTS, findings_by_host
-from .grid import Grid, Row, grid_of, mark_of
+from .grid import Column, Grid, Row, grid_of, mark_of
 from .markup import Content, Markup, tag
 from .style import STYLE
 
@@ -34,6 +34,7 @@ _MARKS = {
 _OWNERS = {"controller": "OCCM or the ingress controller", "nobody": "nobody known", "unknown": "not known"}
 _MOST_UNFOLDED = 5
 _MOST_LEVEL_COLUMNS = 7
+_LONGEST_LABEL = 24
 
 
 def render(report: Json) -> str:
@@ -101,7 +102,7 @@ def _cluster(number: int, cluster: Json, by_host: dict[str, list[Json]]) -> Mark
     return _section(
         f"cluster-{number}",
         [wording.path_of(cluster), " ", tag("small", wording.counted(len(machines), "machine"))],
-        _grid(grid_of(cluster)) if machines else None,
+        _grid(grid_of(cluster, by_host)) if machines else None,
         _folded("Where the VIPs come from", _table(columns, vips)) if vips else None,
         _folded("Each machine's ports, and who wants what is on them", machines) if machines else None,
     )
@@ -115,7 +116,7 @@ def _grid(grid: Grid) -> Content:
             (tag("th", name, rowspan=2, scope="col") for name in ("Machine", "Status")),
             (tag("th", _SECTIONS[name], colspan=len(own), class_="section") for name, own in sections.items()),
         ),
-        tag("tr", (tag("th", tag("span", c.label), title=c.key, scope="col", class_="column") for c in grid.columns)),
+        tag("tr", map(_column, grid.columns)),
     ]
     wide = " wide" if len(grid.columns) > _MOST_LEVEL_COLUMNS else ""
     table = tag("table", tag("thead", head), tag("tbody", map(_row, grid.rows)), class_=f"grid{wide}")
@@ -126,14 +127,21 @@ def _grid(grid: Grid) -> Content:
     return [tag("div", table, class_="scroll"), tag("p", legend, class_="legend")]
 
 
+def _column(column: Column) -> Markup:
+    """CAPO's groups differ only at the end of their names, so that is what stays of a long one."""
+    label = column.label if len(column.label) <= _LONGEST_LABEL else f"…{column.label[1 - _LONGEST_LABEL :]}"
+    return tag("th", tag("span", label), title=column.label, scope="col", class_="column")
+
+
 def _row(row: Row) -> Markup:
     first, names = row.machines[0], [machine["name"] for machine in row.machines]
     role = first["role"].replace("_", " ")
+    faults = [[" ", tag("a", _badge(code, severity), href=f"#{severity}-{code}")] for severity, code in row.faults]
     who = [names[0], " ", tag("small", role)] if len(names) == 1 else _names(names, f"{role} machine", most=1)
     return tag(
         "tr",
         tag("th", who, scope="row"),
-        tag("td", _badge(wording.status_name(first["status"]), first["status"]), title=first["reason"]),
+        tag("td", _badge(wording.status_name(first["status"]), first["status"]), faults, title=first["reason"]),
         (tag("td", _MARKS[cell][0], title=_MARKS[cell][1], class_=f"mark {cell}") for cell in row.cells),
     )
 
@@ -174,15 +182,18 @@ def _findings(report: Json) -> Markup:
     for (severity, code), same in kinds.items():
         shown = [_finding(*each) for each in same]
         rest = shown[_MOST_UNFOLDED:]
-        parts += [shown[:_MOST_UNFOLDED], _folded(f"{len(rest)} more of {code} ({severity})", rest) if rest else None]
+        more = _folded(f"{len(rest)} more of {code}", rest) if rest else None
+        parts.append(tag("div", shown[:_MOST_UNFOLDED], more, id=f"{severity}-{code}"))
     return _section("findings", "Findings", parts or tag("p", "None.", class_="soft"))
 
 
 def _finding(finding: Json, objects: Sequence[str]) -> Markup:
+    hosts = finding["hosts"]
     return tag(
         "div",
         tag("p", _badge(finding["severity"], finding["severity"]), " ", tag("code", finding["code"])),
         tag("div", _names(objects, "object", most=2), class_="soft"),
+        tag("div", _names(hosts, "host"), class_="soft"),
         tag("p", finding["message"]),
         tag("p", tag("b", "Remedy: "), finding["remedy"]),
         class_="finding",

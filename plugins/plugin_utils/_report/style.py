@@ -29,8 +29,9 @@ tbody th { font-weight: 400; }
 .grid .column { text-align: center; border-left: 1px solid var(--line); padding: 6px 8px; }
 .grid .column span { display: inline-block; max-width: 200px; overflow: hidden; text-overflow: ellipsis;
   white-space: nowrap; color: var(--ink); font-weight: 400; vertical-align: bottom; }
-.grid.wide .column span { writing-mode: vertical-rl; transform: rotate(180deg); max-height: 170px; }
+.grid.wide .column span { writing-mode: vertical-rl; transform: rotate(180deg); max-height: 200px; }
 .grid .mark { text-align: center; font-weight: 700; border-left: 1px solid var(--line); }
+.grid td:first-of-type { max-width: 420px; }
 .grid ul { max-height: 220px; overflow-y: auto; }
 .legend { color: var(--soft); font-size: 12.5px; } .legend span { display: inline-block; margin: 4px 14px 0 0; }
 .legend b { display: inline-block; width: 20px; margin-right: 4px; text-align: center; border-radius: 4px; }

@@ -27,8 +27,11 @@ def title(report: Json) -> str:
 def verdict(report: Json) -> str:
     totals = report["summary"]
     changes = f"{counted(totals['changes'], 'change')} {'to make' if report['check_mode'] else 'made'}"
+    outcome = "Passed" if report["passed"] else "Failed" if totals["errors"] else "Failed on drift"
+    if report["passed"] and totals["errors"]:
+        outcome = "Errors tolerated"
     return (
-        f"{'Passed' if report['passed'] else 'Failed'}: {counted(totals['errors'], 'error')}, "
+        f"{outcome}: {counted(totals['errors'], 'error')}, "
         f"{counted(totals['warnings'], 'warning')} and {changes} on {counted(totals['machines'], 'machine')}."
     )
 
@@ -73,9 +76,10 @@ def alike_changes(report: Json) -> Iterator[tuple[str, str, list[str]]]:
 
 
 def alike_findings(report: Json) -> Iterator[tuple[Json, list[str]]]:
-    """A finding, and all the objects about which the same is said."""
+    """A finding with all its hosts, and all the objects about which the same is said."""
     for same in grouped(report["findings"], lambda f: (f["code"], f["severity"], f["message"], f["remedy"])).values():
-        yield same[0], [finding["object"] for finding in same]
+        hosts = list(dict.fromkeys(host for finding in same for host in finding["hosts"]))
+        yield {**same[0], "hosts": hosts}, [finding["object"] for finding in same]
 
 
 def alike_answers(explanation: Json) -> Iterator[tuple[bool | None, str, list[str]]]:
