@@ -7,6 +7,7 @@
     - name: Report
       ansible.builtin.import_role:
         name: capo.networking.report
+        tasks_from: audit
 
 # A pipeline expects its files even when there is no machine to report on.
 - name: Audit an empty fleet
