@@ -296,6 +296,14 @@ def test_reconcile_refuses_an_unwritable_report_before_it_reaches_the_cloud(flee
     assert len(fleet.cloud.requests) == asked
 
 
+def test_release_reports_too(fleet):
+    machine = fleet.well[0]
+    fleet.ansible.release("--check", "--limit", machine.host, report_files="release.json")
+    report = Report.at(fleet.ansible.folder / "release.json")
+    assert (report.data["kind"], report.machines[machine.host]["status"]) == ("release", "drifted")
+    assert {kind for kind, _action, _value in report.changes(machine)} == {"record"}
+
+
 def test_a_fleet_without_machines_still_gets_its_reports(site, ansible):
     cluster = site.cluster(managed_groups=False)
     mark = f"capo.networking/vip v1 {cluster.namespace}/{cluster.name}"
