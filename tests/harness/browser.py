@@ -29,6 +29,7 @@ def chromium() -> str:
         if found := shutil.which(name):
             return found
     apt = [*([] if os.geteuid() == 0 else ["sudo", "-n"]), "env", "DEBIAN_FRONTEND=noninteractive", "apt-get"]
+    print(f"Installing the Debian package {_PACKAGE}", flush=True)
     try:
         _run([*apt, "update"])
         _run([*apt, "-o", "DPkg::Lock::Timeout=300", "install", "-y", "--no-install-recommends", _PACKAGE])
