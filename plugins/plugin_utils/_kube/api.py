@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import urlencode
 
 from .._data import Json, dig
 from .._findings import CapoError, quoted
-from .._http import ATTEMPTS, ApiError, ConflictError, Endpoint, Reply
+from .._http import ATTEMPTS, ApiError, ConflictError, Endpoint, NoReplyError, Reply
 from .._threads import Memo
 from .kinds import Kind
 from .transport import Transport
@@ -42,9 +43,9 @@ class KubeApi:
         reply = self._send("GET", f"{self._path(kind, namespace)}/{name}")
         return None if reply.status == 404 else self._body(reply, "get", kind, namespace)
 
-    def list(self, kind: Kind, namespace: str | None, label_selector: str | None = None) -> list[Json]:
-        """Every object of the kind in the namespace, or in all namespaces."""
-        query = {"limit": str(_PAGE_SIZE)} | ({"labelSelector": label_selector} if label_selector else {})
+    def snapshot(self, kind: Kind, namespace: str | None, selectors: Mapping[str, str]) -> tuple[list[Json], str]:
+        """The objects, and the resourceVersion from which a watch continues them."""
+        query = {"limit": str(_PAGE_SIZE), **selectors}
         items: list[Json] = []
         for _page in range(_MOST_PAGES):
             reply = self._send("GET", f"{self._path(kind, namespace)}?{urlencode(query)}")
@@ -56,9 +57,27 @@ class KubeApi:
                 items.append(item)
             query["continue"] = dig(page, "metadata", "continue")
             if not query["continue"]:
-                return items
+                return items, dig(page, "metadata", "resourceVersion") or ""
         message = f"Its list of {kind.name} objects does not end after {_MOST_PAGES} pages."
         raise ApiError("api_error", self._endpoint.name, message, "Check the API server, and any proxy before it.")
+
+    def list(self, kind: Kind, namespace: str | None, label_selector: str | None = None) -> list[Json]:
+        """Every object of the kind in the namespace, or in all namespaces."""
+        return self.snapshot(kind, namespace, {"labelSelector": label_selector} if label_selector else {})[0]
+
+    def watch(self, kind: Kind, namespace: str | None, query: Mapping[str, str], seconds: int) -> Iterator[Json]:
+        """Watch events for that long; first an empty one, when the watch is accepted. Nothing is retried."""
+        parameters = urlencode({**query, "watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": seconds})
+        try:
+            for reply in self._transport.stream(f"{self._path(kind, namespace)}?{parameters}", seconds + 15):
+                event = {} if reply.ok and not reply.body else self._body(reply, "watch", kind, namespace)
+                if event.get("type") == "ERROR":
+                    refusal = Reply(dig(event, "object", "code") or 500, json.dumps(event.get("object")).encode())
+                    raise self._failure(refusal, "watch", kind, namespace)
+                yield event
+        except NoReplyError as silence:
+            message = f"A watch broke off: {self._endpoint.scrub(silence)}."
+            raise ApiError("api_unreachable", self._endpoint.name, message, "Check the route to it.") from None
 
     def annotate(self, kind: Kind, namespace: str, name: str, version: str, values: Mapping[str, str | None]) -> Json:
         """Set annotations (None removes one) if the object is still at that resourceVersion."""

@@ -6,6 +6,7 @@ import json
 import ssl
 import threading
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 from .._data import Json
@@ -15,6 +16,7 @@ from .._libraries import importing
 from .kubeconfig import configure
 
 _POOL_SIZE = 32
+_LONGEST_LINE = 8 << 20  # Several times the largest object that etcd stores.
 # The library keeps one process-wide table of the temporary files that hold inline keys.
 _loading = threading.Lock()
 
@@ -66,6 +68,36 @@ class Transport:
             passing = isinstance(failure, (exceptions.ProtocolError, exceptions.NewConnectionError))
             raise NoReplyError(root_cause(failure), lasting=not passing) from None
         return Reply(response.status, response.data, response.headers.get("Retry-After"))
+
+    def stream(self, path: str, silence: float) -> Iterator[Reply]:
+        """An empty reply once the server has accepted, then one for each line. A refusal is a single reply."""
+        from urllib3 import Timeout, exceptions
+
+        response = None
+        try:
+            response = self._pool.request(
+                "GET",
+                self._configuration.host + path,
+                headers=self._headers(),
+                timeout=Timeout(connect=self._timeout, read=silence),
+                retries=False,
+                redirect=False,
+                preload_content=False,
+            )
+            yield Reply(response.status, b"" if response.status == 200 else response.read(_LONGEST_LINE))
+            rest = b""
+            for chunk in response.stream() if response.status == 200 else ():
+                *lines, rest = (rest + chunk).split(b"\n")
+                yield from (Reply(200, line) for line in lines if line)
+                if len(rest) > _LONGEST_LINE:
+                    raise NoReplyError("a line of its reply does not end", lasting=True)
+        except (exceptions.HTTPError, OSError, ValueError) as failure:
+            closed = isinstance(failure, exceptions.ProtocolError)  # Its own words are about chunk sizes.
+            raise NoReplyError("the connection was closed" if closed else root_cause(failure), lasting=False) from None
+        finally:
+            if response is not None:
+                response.close()
+                response.release_conn()
 
     def close(self) -> None:
         self._pool.clear()
