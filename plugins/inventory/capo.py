@@ -89,6 +89,7 @@ from ansible.utils.display import Display
 
 from ..plugin_utils._ansible.values import inert, plain
 from ..plugin_utils._data import Json
+from ..plugin_utils._events.copies import rejoin_original
 from ..plugin_utils._findings import CapoError, quoted, warning
 from ..plugin_utils._inventory import config, failures, naming
 from ..plugin_utils._inventory.hosts import Selection, describe_fleet
@@ -117,7 +118,10 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         given = plain(self._read_config_data(path))
         config.refuse_unknown_options(given, self.option_definitions)
         config.refuse_blank_filters(given)
-        options = config.connection_options(given, Path(path))
+        original = rejoin_original(Path(path))
+        if original:
+            self.set_option("cache", False)  # An event is about what a cache does not hold yet.
+        options = config.connection_options(given, original or Path(path))
         naming.check_host_format(self.get_option("host_format"))
         keep = config.compile_where(plain(self.get_option("where")))
         selection = Selection(*(plain(self.get_option(name)) for name in ("namespaces", "clusters", "label_selector")))
