@@ -1,0 +1,17 @@
+---
+- name: Reconcile the networking of CAPO machines as they change
+  hosts: capo
+  # One run at a time. The source merges what comes meanwhile; a throttle would queue a run for each of its windows.
+  execution_strategy: sequential
+  sources:
+    - name: CAPO
+      capo.networking.capo_events:
+        interval: "{{ capo_events_interval | default(none) }}"
+        merge_window: "{{ capo_events_merge_window | default(none) }}"
+        workload_kubeconfigs: "{{ capo_events_workload_kubeconfigs | default(none) }}"
+  rules:
+    - name: Reconcile the affected clusters
+      condition: event.capo.scope is defined
+      action:
+        run_playbook:
+          name: capo.networking.reconcile

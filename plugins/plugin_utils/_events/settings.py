@@ -1,0 +1,133 @@
+"""What to watch: the source's own options, over those in the inventory file that ansible-rulebook was given."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
+from .._data import Json, yaml_problem
+from .._findings import CapoError, quoted, some_of
+from .._inventory import config
+from .._inventory.hosts import Selection
+from .._kube import options as kube_options
+from .._libraries import importing
+from .._plan.syntax import DeclarationError
+from .._vips.config import Config, parse_config
+
+_SUBJECT = "event source capo.networking.capo_events"
+_SUFFIXES = ("capo.yml", "capo.yaml")
+_SELECTION: dict[str, Json] = {
+    "namespaces": {"type": "list", "elements": "str", "default": []},
+    "clusters": {"type": "list", "elements": "str", "default": []},
+    "label_selector": {"type": "str"},
+    "where": {"type": "str"},
+}
+OPTION_SPEC: dict[str, Json] = {
+    **_SELECTION,
+    "inventory": {"type": "path"},
+    "interval": {"type": "float", "default": 600},
+    "merge_window": {"type": "float", "default": 0.5},
+    "vips_config": {"type": "raw"},
+    "workload_kubeconfigs": {"type": "dict", "default": {}},
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    connection: Json = field(default_factory=dict, repr=False)
+    selection: Selection = field(default_factory=Selection)
+    where: str | None = None
+    interval: float = 0
+    merge_window: float = 0
+    #: For Clusters without the annotation.
+    vips: Config | None = None
+    workload_kubeconfigs: Json = field(default_factory=dict, repr=False)
+
+
+def inventory_argument(arguments: Sequence[str], environment: Mapping[str, str]) -> Path | None:
+    """What ansible-rulebook's -i names. It tells its sources nothing of that, but they run in its process."""
+    parser = argparse.ArgumentParser(add_help=False)
+    parser.add_argument("-i", "--inventory", default=environment.get("ANSIBLE_INVENTORY"))
+    parser.add_argument("-v", action="count")  # As in -vi.
+    given = parser.parse_known_args(arguments)[0].inventory
+    return Path(given) if given else None
+
+
+def read_settings(arguments: Mapping[str, Any], inventory: Path | None) -> Settings:
+    given = {name: value for name, value in arguments.items() if value not in (None, "")}
+    path = _inventory_file(given.get("inventory"), inventory)
+    in_file = _read(path) if path else {}
+    own = {name: value for name, value in given.items() if name not in kube_options.SPELLINGS}
+    options = _validated({name: in_file[name] for name in _SELECTION if in_file.get(name) is not None} | own)
+    config.compile_where(options["where"])
+    connection = config.connection_options(in_file, path) if path else {}
+    connection |= kube_options.validated(kube_options.among(given), _SUBJECT)
+    return Settings(
+        connection=kube_options.with_environment(connection),
+        selection=Selection(options["namespaces"], options["clusters"], options["label_selector"]),
+        where=options["where"],
+        interval=options["interval"],
+        merge_window=options["merge_window"],
+        vips=_vips(options["vips_config"]),
+        workload_kubeconfigs=options["workload_kubeconfigs"],
+    )
+
+
+def _inventory_file(option: str | None, argument: Path | None) -> Path | None:
+    if option:
+        return Path(option).expanduser()
+    if argument is None or not argument.is_dir():
+        return argument if argument and argument.name.endswith(_SUFFIXES) else None
+    found = sorted(
+        path
+        for path in argument.rglob("*")
+        if path.name.endswith(_SUFFIXES) and not {"group_vars", "host_vars"} & set(path.relative_to(argument).parts)
+    )
+    if len(found) > 1:
+        message = f"It holds {some_of(found)}, and a source watches what one file names."
+        raise CapoError("invalid_option", f"inventory {argument}", message, "Start a rulebook for each file.")
+    return next(iter(found), None)
+
+
+def _read(path: Path) -> Json:
+    with importing("PyYAML"):
+        import yaml
+
+    subject = f"inventory {path}"
+    try:
+        document = yaml.safe_load(path.read_bytes())
+    except OSError as cause:
+        raise CapoError("invalid_option", subject, f"It cannot be read: {cause.strerror}.", "Check its path.") from None
+    except yaml.YAMLError as cause:
+        remedy = "Correct it. The source cannot open a vault: give such a credential in a K8S_AUTH_* variable."
+        raise CapoError("invalid_option", subject, f"It {yaml_problem(cause)}.", remedy) from None
+    if not isinstance(document, dict) or document.get("plugin") != "capo.networking.capo":
+        remedy = "Give a file that holds `plugin: capo.networking.capo`, and is not encrypted."
+        raise CapoError("invalid_option", subject, "It is not a file of this collection's inventory.", remedy)
+    return document
+
+
+def _validated(given: Json) -> Json:
+    remedy = f"Its options are {', '.join(OPTION_SPEC)} and the inventory's connection options."
+    for name in given.keys() - OPTION_SPEC.keys():
+        raise CapoError("invalid_option", _SUBJECT, f"It has no option {quoted(name)}.", remedy)
+    result = ArgumentSpecValidator(OPTION_SPEC).validate(given)
+    if result.error_messages:
+        raise CapoError("invalid_option", _SUBJECT, f"{result.error_messages[0].rstrip('.')}.", "Correct it.")
+    options: Json = result.validated_parameters
+    for name in ("interval", "merge_window"):
+        if not options[name] >= 0:
+            raise CapoError("invalid_option", f"option {name}", f"It is {options[name]}.", "Give seconds, from 0.")
+    return options
+
+
+def _vips(value: Any) -> Config | None:
+    try:
+        return None if value is None else parse_config(value)
+    except DeclarationError as cause:
+        raise CapoError("invalid_option", "option vips_config", cause.message, cause.remedy) from None

@@ -1,0 +1,148 @@
+"""The event source's loop: collect changes, and hand over one event whenever ansible-rulebook is free to run it."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+import os
+import sys
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from .._data import Json
+from .._findings import CapoError
+from .._http import ApiError
+from .._inventory.hosts import Selection, describe_fleet
+from .copies import environment_for_runs
+from .event import clusters_in, event_for
+from .log import finding_of, log
+from .observer import Observer
+from .pending import FLEET, Changes, Pending
+from .settings import Settings, inventory_argument, read_settings
+from .tracker import ClusterKey
+from .variables import read_variables
+from .watch import LONGEST_PAUSE_IN_OUTAGE, backoff, is_outage
+
+_TICK = 0.1
+# A workload cluster that is out of reach must not hold up the first run for long.
+_LONGEST_START = 20.0
+
+
+async def serve(queue: asyncio.Queue[Json], arguments: Mapping[str, Any]) -> None:
+    if log.level == logging.NOTSET:
+        log.setLevel(logging.INFO)  # Why a run starts belongs beside its output, also without -v.
+    inventory = inventory_argument(sys.argv[1:], os.environ)
+    settings = read_settings(arguments, inventory)
+    if inventory:
+        os.environ.update(environment_for_runs(inventory, os.environ, Path.cwd()))
+    await Source(settings, queue, inventory).run()
+
+
+def action_is_running() -> bool:
+    """ansible-rulebook queues a run for every event that comes during one, and tells a source nothing of its runs.
+
+    Only its tasks' names show them. Should those change, bursts are merged by the window alone, and nothing is lost.
+    """
+    return any(task.get_name().startswith("action::run_") for task in asyncio.all_tasks())
+
+
+class Source:
+    def __init__(self, settings: Settings, queue: asyncio.Queue[Json], inventory: Path | None = None) -> None:
+        self._settings = settings
+        self._inventory = inventory
+        self._queue = queue
+        self._pending = Pending(settings.merge_window)
+        self._observer = Observer(settings, lambda cluster, reasons: self._pending.add(cluster, reasons, monotonic()))
+        self._failures = 0
+        self._next_timer = 0.0
+        self._with_variables: set[ClusterKey] = set()
+        self._variables_stale = asyncio.Event()
+
+    async def run(self) -> None:
+        await asyncio.to_thread(self._refuse_what_cannot_work)
+        await self._read_variables()
+        refresher = asyncio.create_task(self._keep_variables_fresh())
+        try:
+            await self._settle()
+            await self._emit({FLEET: {"start"}})
+            while True:
+                await asyncio.sleep(_TICK)
+                await self._step(monotonic())
+        finally:
+            refresher.cancel()
+            self._observer.close()
+
+    async def _keep_variables_fresh(self) -> None:
+        """Beside the loop, because it takes seconds. A watch that starts late reports all that it finds."""
+        while await self._variables_stale.wait():
+            self._variables_stale.clear()
+            await self._read_variables()
+
+    async def _read_variables(self) -> None:
+        try:
+            variables = await read_variables(self._inventory) if self._inventory else {}
+        except CapoError as failure:
+            log.warning("%s", failure)
+            return
+        self._with_variables = set(variables)
+        self._observer.use(variables)
+
+    def _refuse_what_cannot_work(self) -> None:
+        """A wrong credential or cluster ends the process at its start. A server that is away is waited for."""
+        try:
+            self._describe(self._settings.selection)
+        except CapoError as failure:
+            busy = isinstance(failure, ApiError) and failure.status == 429
+            if not (busy or is_outage(failure)):
+                raise
+
+    async def _settle(self) -> None:
+        deadline = monotonic() + _LONGEST_START
+        while not self._observer.settled and monotonic() < deadline:
+            self._observer.adjust()
+            await asyncio.sleep(_TICK)
+        self._pending.take(float("inf"))  # The first run covers what the first lists have reported.
+
+    async def _step(self, now: float) -> None:
+        self._observer.adjust()
+        self._pending.note_server(now, away=self._observer.management_away)
+        if action_is_running():
+            self._pending.still_running(now)
+            return
+        if self._settings.interval and now >= self._next_timer:
+            self._next_timer = now + self._settings.interval
+            self._pending.add(FLEET, ["timer"], now)
+        if changes := self._pending.take(now):
+            await self._emit(changes)
+
+    async def _emit(self, changes: Changes) -> None:
+        known = self._observer.clusters()
+        try:
+            event = await asyncio.to_thread(event_for, changes, self._settings, self._describe, known)
+        except Exception as failure:  # noqa: BLE001 - a source that raises ends the whole process
+            if not self._failures:
+                log.warning("Changes wait for a run. %s", finding_of(failure, "the management cluster"))
+            self._failures += 1
+            for cluster, reasons in changes.items():
+                self._pending.add(cluster, reasons, monotonic())
+            await asyncio.sleep(backoff(self._failures, LONGEST_PAUSE_IN_OUTAGE))
+            return
+        self._failures = 0
+        if event is None:
+            return
+        clusters = clusters_in(event)
+        if clusters == [FLEET]:
+            self._next_timer = monotonic() + self._settings.interval
+        if "start" not in event["capo"]["reasons"] and not self._with_variables.issuperset(clusters):
+            self._variables_stale.set()  # A new cluster, or the whole fleet.
+        names = "the fleet" if clusters == [FLEET] else ", ".join(map("/".join, clusters))
+        log.info("Event for %s: %s.", names, ", ".join(event["capo"]["reasons"]))
+        await self._queue.put(event)
+        self._pending.started(clusters, monotonic())
+
+    def _describe(self, selection: Selection) -> Json:
+        with closing(self._observer.management()) as api:
+            return describe_fleet(api, selection)

@@ -1,0 +1,133 @@
+"""Following one kind for as long as it takes, in a thread of its own because the client blocks."""
+
+from __future__ import annotations
+
+import random
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+
+from .._http import ApiError
+from .._kube.api import KubeApi
+from .._kube.kinds import Kind
+from .log import finding_of, log
+from .tracker import ClusterKey, Tracker
+
+# Short, because a connection that died without a word is noticed only when its time is up.
+_WATCH_SECONDS = (45, 75)
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.5, 30.0
+#: Nothing can be done without the management cluster, so its return must be noticed soon.
+LONGEST_PAUSE_IN_OUTAGE = 8.0
+_SHORTEST_WATCH = 1.0
+_STEADY = 10.0
+_LOOK_FOR_KIND_AGAIN = 60.0
+
+
+@dataclass(frozen=True)
+class Subject:
+    kind: Kind
+    namespace: str | None = None
+    name: str | None = None
+    #: The workload cluster that holds the objects; None for the management cluster.
+    workload: ClusterKey | None = None
+
+    def __str__(self) -> str:
+        place = f" in namespace {self.namespace}" if self.namespace else ""
+        return self.kind.name + place + (f" of Cluster {'/'.join(self.workload)}" if self.workload else "")
+
+
+def backoff(failures: int, longest: float = _LONGEST_PAUSE) -> float:
+    """With jitter, so that a server that comes back is not met by every watch at once."""
+    return min(_FIRST_PAUSE * 2.0 ** min(failures - 1, 16), longest) * random.uniform(0.5, 1)
+
+
+class Watch:
+    def __init__(self, subject: Subject, connect: Callable[[], KubeApi], tracker: Tracker) -> None:
+        self.subject = subject
+        self.tracker = tracker
+        #: It has listed, or has failed to.
+        self.tried = False
+        #: The server does not answer. One that refuses is not away.
+        self.away = False
+        self._connect = connect
+        self._selectors = {"fieldSelector": f"metadata.name={subject.name}"} if subject.name else {}
+        self._stopped = threading.Event()
+        self._failures = 0
+        self._complaint = ""
+
+    def start(self) -> None:
+        threading.Thread(target=self.run, name=f"watch {self.subject}", daemon=True).start()
+
+    def stop(self) -> None:
+        """The thread ends when its request next yields or expires, and reports nothing more."""
+        self._stopped.set()
+
+    def run(self) -> None:
+        while not self._stopped.is_set():
+            try:
+                # A new connection each time: credentials rotate, and an upgrade changes the served versions.
+                with closing(self._connect()) as api:
+                    if api.serves(self.subject.kind):
+                        self._follow(api)
+                        continue
+                self.tried, self.away = True, False
+                self._stopped.wait(_LOOK_FOR_KIND_AGAIN)
+            except Exception as failure:  # noqa: BLE001 - whatever a tenant's server sends, the watch must go on
+                self._failed(failure)
+                urgent = self.away and not self.subject.workload
+                self._stopped.wait(backoff(self._failures, LONGEST_PAUSE_IN_OUTAGE if urgent else _LONGEST_PAUSE))
+
+    def _follow(self, api: KubeApi) -> None:
+        kind, namespace = self.subject.kind, self.subject.namespace
+        items, version = api.snapshot(kind, namespace, self._selectors)
+        if not self._stopped.is_set():
+            self.tracker.replace(items)
+        del items
+        self.tried = True
+        while not self._stopped.is_set():
+            started = time.monotonic()
+            try:
+                version = self._stream(api, version)
+            finally:
+                if time.monotonic() - started > _STEADY:
+                    self._failures = 0
+            self._stopped.wait(started + _SHORTEST_WATCH - time.monotonic())
+
+    def _stream(self, api: KubeApi, version: str) -> str:
+        """Returns the resourceVersion from which to go on."""
+        query = {**self._selectors, "resourceVersion": version}
+        for event in api.watch(self.subject.kind, self.subject.namespace, query, random.randint(*_WATCH_SECONDS)):
+            if self._stopped.is_set():
+                break
+            if not event:
+                self._accepted()
+                continue
+            version = event["object"]["metadata"]["resourceVersion"]
+            if event["type"] == "DELETED":
+                self.tracker.remove(event["object"])
+            elif event["type"] != "BOOKMARK":
+                self.tracker.update(event["object"])
+        return version
+
+    def _accepted(self) -> None:
+        if self._complaint:
+            log.info("Watching %s again.", self.subject)
+        self.away, self._complaint = False, ""
+
+    def _failed(self, failure: Exception) -> None:
+        self.tried = True
+        self._failures += 1
+        if isinstance(failure, ApiError) and failure.status == 410:
+            return  # Our place in the history has expired, and the next list makes up for it.
+        self.away = is_outage(failure)
+        finding = finding_of(failure, self.subject)
+        if finding.code != self._complaint and not self._stopped.is_set():
+            log.warning("Not watching %s, and trying again. %s", self.subject, finding)
+        self._complaint = finding.code
+
+
+def is_outage(failure: Exception) -> bool:
+    """A 429 is none: a healthy server gives it to the first watch of a kind, while it fills its cache."""
+    return isinstance(failure, ApiError) and (failure.status is None or failure.status >= 500)
