@@ -14,6 +14,8 @@ Changes = dict[ClusterKey, set[str]]
 _MOST_WINDOWS = 10
 # A run may fail on a server that is going down before any watch notices.
 _OUTAGE_MARGIN = 2.0
+# After an outage the watches come back one by one, and one run should serve them all.
+_RECOVERY = 10.0
 
 
 class Pending:
@@ -37,6 +39,8 @@ class Pending:
         """All that waits, once it is due. A change that comes later waits for a run of its own."""
         with self._lock:
             if now < min(self._last + self._window, self._first + self._window * _MOST_WINDOWS):
+                return {}
+            if self._away_since is not None and now < self._first + _RECOVERY:
                 return {}
             changes, self._changes = self._changes, {}
             return changes
