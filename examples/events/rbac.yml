@@ -1,0 +1,63 @@
+---
+# What the rulebook needs in the management cluster: the playbook's rights, and watch.
+# To keep it to some namespaces, bind capo-networking-events with a RoleBinding in each, and list them in the inventory.
+apiVersion: v1
+kind: Namespace
+metadata:
+  name: capo-networking
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: capo-networking-events
+  namespace: capo-networking
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capo-networking-events
+rules:
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [clusters, machinedeployments, machines]
+    verbs: [get, list, watch]
+  # Add the resource of any other control plane provider whose object owns Machines.
+  - apiGroups: [controlplane.cluster.x-k8s.io]
+    resources: [kubeadmcontrolplanes]
+    verbs: [get, list, watch]
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [openstackmachinetemplates]
+    verbs: [get, list, watch]
+  # patch writes the records of what was applied, and an empty providerID.
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [openstackclusters, openstackmachines, openstackservers]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [openstackclusteridentities, openstackfloatingippools]
+    verbs: [get]
+  - apiGroups: [ipam.cluster.x-k8s.io]
+    resources: [ipaddressclaims]
+    verbs: [get, list, watch]
+  - apiGroups: [ipam.cluster.x-k8s.io]
+    resources: [ipaddresses]
+    verbs: [get, list]
+  # For a ClusterIdentity's namespaceSelector.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
+  # Each identityRef's Secret, and <cluster>-kubeconfig. Narrow this with resourceNames where the names are known.
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: capo-networking-events
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: capo-networking-events
+subjects:
+  - kind: ServiceAccount
+    name: capo-networking-events
+    namespace: capo-networking
