@@ -1,0 +1,297 @@
+"""The pure parts of the event source: what counts as a change, how changes merge, and what an event says."""
+
+import copy
+import os
+from pathlib import Path
+
+import pytest
+
+from plugins.plugin_utils._events import aspects
+from plugins.plugin_utils._events.copies import environment_for_runs, rejoin_original
+from plugins.plugin_utils._events.event import event_for
+from plugins.plugin_utils._events.observer import workload_subjects
+from plugins.plugin_utils._events.pending import FLEET, Pending
+from plugins.plugin_utils._events.settings import Settings, inventory_argument, read_settings
+from plugins.plugin_utils._events.tracker import Tracker
+from plugins.plugin_utils._events.variables import by_cluster
+from plugins.plugin_utils._findings import CapoError
+from plugins.plugin_utils._inventory.hosts import Selection
+from plugins.plugin_utils._kube import kinds
+from plugins.plugin_utils._vips import workload
+from plugins.plugin_utils._vips.config import parse_config
+
+OAK, ELM = ("team", "oak"), ("team", "elm")
+BARE = {"metadata": {"namespace": "team", "name": "a-floating-ip-address", "creationTimestamp": "2026-01-01T00:00:00Z"}}
+PORTS = {"resources": {"ports": [{"id": "p"}]}}
+BALANCER = {"spec": {"type": "LoadBalancer"}}
+ADDRESS = {"status": {"loadBalancer": {"ingress": [{"ip": "10.6.0.33"}]}}}
+WHOLE_FLEET = ["capo", "localhost"]
+
+
+def annotated(key, value="x"):
+    return {"metadata": {"annotations": {key: value}}}
+
+
+def item(*changes):
+    merged = copy.deepcopy(BARE)
+    for change in changes:
+        for key, value in change.items():
+            merged[key] = merged.get(key, {}) | value
+    return merged
+
+
+def tracking(kind):
+    told = []
+    interest = (aspects.MANAGEMENT | aspects.WORKLOAD)[kind]
+    return Tracker(interest, lambda item: [OAK], lambda cluster, reasons: told.extend(sorted(reasons))), told
+
+
+@pytest.mark.parametrize(
+    ("kind", "change", "reasons"),
+    [
+        (kinds.SERVER, {"status": PORTS}, ["ports"]),
+        (kinds.OPENSTACK_MACHINE, {"status": PORTS}, ["ports"]),
+        (kinds.OPENSTACK_CLUSTER, {"status": {"bastion": PORTS}}, ["ports"]),
+        (kinds.MACHINE_DEPLOYMENT, annotated("capo.networking/security-groups.canary"), ["declaration"]),
+        (kinds.MACHINE, annotated("capo.networking/ignore"), ["declaration"]),
+        (kinds.MACHINE, annotated("capo.networkng/ignore"), ["declaration"]),
+        (kinds.TEMPLATE, {"spec": {"template": {"spec": {"ports": [{"allowedAddressPairs": []}]}}}}, ["template"]),
+        (kinds.ADDRESS_CLAIM, {"status": {"addressRef": {"name": "a"}}}, ["claim"]),
+        (kinds.ADDRESS_CLAIM, {"status": {"addressRef": {}}}, []),
+        (
+            kinds.OPENSTACK_MACHINE,
+            annotated("infrastructure.cluster.x-k8s.io/osmt-allowed-address-pairs"),
+            ["capo_rewrite"],
+        ),
+        (kinds.CLUSTER, {"metadata": {"deletionTimestamp": "now"}}, ["deleting"]),
+        (kinds.CLUSTER, {"spec": {"paused": True}}, ["pause"]),
+        (kinds.OPENSTACK_MACHINE, annotated("capo.networking/applied-address-pairs"), []),
+        (kinds.OPENSTACK_CLUSTER, annotated("capo.networking/applied-security-groups"), []),
+        (kinds.OPENSTACK_MACHINE, annotated("capo.networking/woken-for"), []),
+        (kinds.OPENSTACK_MACHINE, {"spec": {"providerID": "openstack:///a"}}, []),
+        (kinds.CLUSTER, annotated("example.org/note"), []),
+        (workload.SERVICE, BALANCER | ADDRESS, ["service"]),
+        (workload.SERVICE, BALANCER | annotated("kube-vip.io/loadbalancerIPs", "10.6.0.9"), ["service"]),
+        (workload.SERVICE, BALANCER, []),
+        (workload.ADDRESS_POOL, {"spec": {"addresses": ["10.6.0.32/27"]}}, ["pool"]),
+        (workload.ADDRESS_POOL, {"status": {"assignedIPv4": 1}}, []),
+        (workload.CONFIG_MAP, {"data": {"cidr-global": "10.6.0.32/27"}}, ["pool"]),
+        (kinds.NODE, {"metadata": {"labels": {"rack": "a"}}}, ["nodes"]),
+        (kinds.NODE, {"status": {"conditions": [{"lastHeartbeatTime": "now"}]}}, []),
+    ],
+)
+def test_a_change_and_its_undoing_give_their_reason(kind, change, reasons):
+    tracker, told = tracking(kind)
+    tracker.update(item())
+    told.clear()
+    for version in (item(change), item(change), item()):
+        tracker.update(version)
+    assert told == reasons * 2
+
+
+def test_a_new_machine_counts_once_it_has_ports():
+    for kind in (kinds.MACHINE, kinds.OPENSTACK_MACHINE, kinds.SERVER):
+        tracker, told = tracking(kind)
+        tracker.update(item(annotated("capo.networking/address-pairs")))
+        tracker.remove(item())
+        assert told == []
+    tracker.update(item({"status": PORTS}))
+    assert told == ["ports"]
+
+
+def test_a_new_list_reports_only_what_was_missed():
+    tracker, told = tracking(workload.SERVICE)
+    tracker.replace([item(BALANCER, ADDRESS)])
+    tracker.replace([item(BALANCER, ADDRESS)])
+    assert told == ["service"]
+    tracker.replace([])
+    assert told == ["service", "service"]
+
+
+def test_a_shared_template_belongs_to_all_of_its_owners():
+    owners = [
+        {"kind": "Cluster", "name": "oak"},
+        {"kind": "ClusterClass", "name": "a"},
+        {"kind": "Cluster", "name": "elm"},
+    ]
+    assert aspects.clusters_of(kinds.TEMPLATE, item({"metadata": {"ownerReferences": owners}})) == ("oak", "elm")
+    assert aspects.clusters_of(kinds.TEMPLATE, item()) == ()
+
+
+@pytest.mark.parametrize(
+    ("config", "watched"),
+    [
+        ("metallb", {"IPAddressPool", "L2Advertisement", "Service", "Node"}),
+        ("kube-vip", {"ConfigMap", "Service", "Node"}),
+        ("control-plane-endpoint", set()),
+    ],
+)
+def test_a_workload_cluster_is_watched_for_what_its_sources_read(config, watched):
+    assert {subject.kind.name for subject in workload_subjects(OAK, parse_config(config))} == watched
+
+
+def test_variables_turn_vips_on_and_a_template_may_name_any_source():
+    hosts = {
+        "a": {"capo_cluster": "oak", "vips_config": ["metallb"], "capo_workload_kubeconfig": "/oak"},
+        "b": {"capo_cluster": "oak", "vips_config": "metallb"},
+        "c": {"capo_cluster": "elm", "vips_config": "{{ mine }}", "capo_workload_kubeconfig": "{{ path }}"},
+        "d": {"capo_cluster": "ash", "vips_config": ""},
+    }
+    listed = {name: host | {"capo_namespace": "team"} for name, host in hosts.items()} | {"web": {}}
+    found = by_cluster({"_meta": {"hostvars": listed}})
+    assert {key[1]: ([c.sources for c in each.vips], each.workload_kubeconfig) for key, each in found.items()} == {
+        "oak": ([("metallb",)], "/oak"),
+        "elm": ([("metallb", "kube-vip")], None),
+        "ash": ([], None),
+    }
+
+
+def test_a_burst_is_taken_whole_and_a_later_change_is_kept():
+    pending = Pending(window=1)
+    pending.add(OAK, ["ports"], 0)
+    pending.add(ELM, ["service"], 0.9)
+    assert pending.take(1.5) == {}
+    assert pending.take(2) == {OAK: {"ports"}, ELM: {"service"}}
+    pending.add(OAK, ["claim"], 2.1)
+    assert pending.take(4) == {OAK: {"claim"}}
+    assert pending.take(9) == {}
+
+
+def test_changes_that_never_pause_still_get_their_runs():
+    pending, due = Pending(window=1), []
+    for tick in range(50):
+        pending.add(OAK, ["ports"], tick / 2)
+        due += [tick / 2] if pending.take(tick / 2) else []
+    assert due == [10, 20.5]
+
+
+def test_only_runs_that_met_an_outage_are_repeated():
+    pending = Pending(window=0)
+    pending.started([ELM], 0)
+    pending.started([OAK], 10)
+    pending.still_running(20)
+    pending.note_server(21, away=True)
+    pending.started([FLEET], 90)
+    assert pending.take(95) == {}
+    pending.note_server(100, away=False)
+    assert pending.take(100) == {OAK: {"retry"}, FLEET: {"retry"}}
+    pending.note_server(101, away=False)
+    assert pending.take(200) == {}
+
+
+def test_a_change_waits_for_the_other_watches_but_not_for_ever():
+    pending = Pending(window=1)
+    pending.note_server(0, away=True)
+    pending.add(OAK, ["ports"], 50)
+    assert pending.take(55) == {}
+    assert pending.take(60) == {OAK: {"ports"}}
+
+
+def event(changed, hosts=(), deleting=(), known=(), **settings):
+    def variables(cluster):
+        return {"capo_namespace": cluster[0], "capo_cluster": cluster[1]}
+
+    fleet = {"hosts": [{"variables": variables(each)} for each in hosts], "deleting": list(map(variables, deleting))}
+    return event_for({each: {"ports"} for each in changed}, Settings(**settings), lambda selection: fleet, known)
+
+
+def test_an_event_is_limited_to_the_affected_cluster():
+    assert event([OAK], hosts=[OAK, ELM]) == {
+        "capo": {"scope": "clusters", "clusters": [{"namespace": "team", "name": "oak"}], "reasons": ["ports"]},
+        "meta": {"hosts": ["capo_cluster_team__oak"]},
+    }
+
+
+def test_an_object_that_names_no_cluster_affects_its_namespace():
+    found = event([("team", "")], hosts=[OAK, ELM, ("other", "ash")])
+    assert found["meta"]["hosts"] == ["capo_cluster_team__elm", "capo_cluster_team__oak"]
+
+
+def test_a_cluster_outside_the_inventory_gives_no_event():
+    assert event([OAK], hosts=[ELM]) is None
+    assert event([OAK], hosts=[OAK], where="capo_cluster == 'elm'") is None
+
+
+def test_a_deleting_cluster_gets_a_limit_that_is_never_empty():
+    assert event([OAK], hosts=[ELM], deleting=[OAK])["meta"]["hosts"] == ["capo[0]", "localhost"]
+
+
+@pytest.mark.parametrize("name", ["{{ 6 * 7 }}", "oak,all", "~.*", "oak\n", "@hosts"])
+def test_free_text_stays_out_of_an_event(name):
+    found = event([("team", name)], hosts=[("team", name)])
+    assert found == {"capo": {"scope": "fleet", "clusters": [], "reasons": ["ports"]}, "meta": {"hosts": WHOLE_FLEET}}
+
+
+def test_a_cluster_without_a_group_of_its_own_is_reached_with_the_fleet():
+    one, namesake = ("a", "b--c"), ("a--b", "c")
+    assert event([one], hosts=[one], known=[namesake])["meta"]["hosts"] == WHOLE_FLEET
+
+
+@pytest.mark.parametrize("arguments", ["-r a -i f", "-vi f -r a", "--inventory=f", "--id 3 -if", "-vv --inventory f"])
+def test_the_inventory_is_found_on_the_command_line(arguments):
+    assert inventory_argument(arguments.split(), {"ANSIBLE_INVENTORY": "other"}) == Path("f")
+
+
+@pytest.fixture
+def inventory(tmp_path, monkeypatch):
+    for name in [name for name in os.environ if name.startswith("K8S_AUTH_")]:
+        monkeypatch.delenv(name)
+    folder = tmp_path / "project"
+    (folder / "group_vars").mkdir(parents=True)
+    (folder / "group_vars/capo.yml").write_text("address_pairs_policy: add_only")
+    (folder / "kubeconfig").touch()
+    path = folder / "fleet.capo.yml"
+    path.write_text("{plugin: capo.networking.capo, kubeconfig: kubeconfig, namespaces: [a], clusters: [oak]}")
+    return path
+
+
+def test_options_override_the_inventory_file(inventory):
+    for given in (inventory, inventory.parent):
+        settings = read_settings({"clusters": ["elm"], "context": "b", "interval": None}, given)
+        assert (settings.selection, settings.interval) == (Selection(["a"], ["elm"]), 600)
+        assert settings.connection["kubeconfig"] == str(inventory.with_name("kubeconfig"))
+        assert settings.connection["context"] == "b"
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"namespace": "a"}, "no option 'namespace'"),
+        ({"interval": -1}, "option interval"),
+        ({"merge_window": "soon"}, "merge_window"),
+        ({"vips_config": "metalb"}, "'metalb' is not known"),
+        ({"where": "a =="}, "JMESPath"),
+        ({"inventory": "missing.capo.yml"}, "cannot be read"),
+    ],
+)
+def test_bad_options_are_refused(inventory, options, words):
+    with pytest.raises(CapoError, match=words):
+        read_settings(options, inventory)
+
+
+def test_a_file_that_does_not_parse_is_not_quoted(inventory):
+    inventory.write_text("plugin: capo.networking.capo\napi_key: !vault hunter2")
+    with pytest.raises(CapoError, match="K8S_AUTH_") as caught:
+        read_settings({}, inventory)
+    assert "hunter2" not in str(caught.value)
+
+
+def test_a_run_gets_what_lies_beside_the_original(inventory, tmp_path, monkeypatch):
+    folder = inventory.parent
+    (folder / "ansible.cfg").touch()
+    folder.chmod(0o755)
+    inline = "{" + "a" * 5000 + ": b}"
+    given = {"KUBECONFIG": "kubeconfig", "K8S_AUTH_KUBECONFIG": inline}
+    environment = environment_for_runs(Path(inventory.name), given, folder)
+    assert environment["KUBECONFIG"] == str(folder / "kubeconfig")
+    assert environment["K8S_AUTH_KUBECONFIG"] == inline
+    assert environment["ANSIBLE_CONFIG"] == str(folder / "ansible.cfg")
+
+    copied = tmp_path / "eda1/inventory" / inventory.name
+    copied.parent.mkdir(parents=True)
+    assert rejoin_original(copied) is None
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    assert rejoin_original(inventory) is None
+    assert rejoin_original(copied) == inventory
+    assert (copied.parent / "group_vars/capo.yml").read_text() == "address_pairs_policy: add_only"

@@ -1,0 +1,114 @@
+"""A watch and the source's loop, against a scripted API server: what a real one cannot be made to do on demand."""
+
+import asyncio
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+
+from plugins.plugin_utils._events import aspects, source, watch
+from plugins.plugin_utils._events.settings import Settings
+from plugins.plugin_utils._events.tracker import Tracker
+from plugins.plugin_utils._kube import kinds
+from plugins.plugin_utils._kube.api import KubeApi
+
+TOKEN = "a-token-for-the-script"
+EXPIRED = {"kind": "Status", "code": 410, "message": "too old"}
+
+
+def node(version, rack):
+    return {"metadata": {"name": "a", "resourceVersion": version, "labels": {"rack": rack}}}
+
+
+def listed(version, rack):
+    return 200, [{"metadata": {"resourceVersion": version}, "items": [node(version, rack)]}]
+
+
+def streamed(kind, body):
+    return 200, [{"type": kind, "object": body}]
+
+
+@pytest.fixture
+def play(monkeypatch):
+    """Follows Nodes through the replies. Returns the version that each request asked for, and the changes told."""
+    monkeypatch.setattr(watch, "_FIRST_PAUSE", 0.001)
+    monkeypatch.setattr(watch, "_SHORTEST_WATCH", 0)
+
+    def play(*replies):
+        script, asked, told = list(replies), [], []
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                if not script:
+                    following.stop()
+                    return
+                asked.append(parse_qs(urlsplit(self.path).query).get("resourceVersion", ["list"])[0])
+                status, lines = script.pop(0)
+                self.send_response(status)
+                self.end_headers()
+                self.wfile.write(b"".join(json.dumps(line).encode() + b"\n" for line in lines))
+
+            def log_message(self, *arguments):
+                pass
+
+        with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+            threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+            options = {"host": f"http://127.0.0.1:{server.server_port}", "api_key": TOKEN}
+            tracker = Tracker(aspects.WORKLOAD[kinds.NODE], lambda item: [("a", "b")], lambda *each: told.append(each))
+            following = watch.Watch(watch.Subject(kinds.NODE), lambda: KubeApi(options, "it", attempts=1), tracker)
+            following.run()
+            server.shutdown()
+        return asked, len(told)
+
+    return play
+
+
+def test_a_watch_that_ends_goes_on_from_its_last_version(play):
+    bookmark = streamed("BOOKMARK", {"metadata": {"resourceVersion": "7"}})
+    assert play(listed("1", "x"), streamed("MODIFIED", node("2", "y")), bookmark, (200, [])) == (
+        ["list", "1", "2", "7"],
+        2,
+    )
+
+
+@pytest.mark.parametrize("expiry", [streamed("ERROR", EXPIRED), (410, [EXPIRED])])
+def test_an_expired_watch_lists_again_and_finds_what_it_missed(play, expiry, caplog):
+    assert play(listed("1", "x"), expiry, listed("9", "y"), (200, [])) == (["list", "1", "list", "9"], 2)
+    assert not caplog.records
+
+
+def test_failures_are_told_once_without_the_token_and_outlasted(play, caplog):
+    busy = (503, [{"message": f"no, {TOKEN}"}])
+    nonsense = streamed("ADDED", {"metadata": TOKEN})
+    asked, told = play(busy, busy, busy, listed("1", "x"), nonsense, listed("2", "x"), (200, []))
+    assert (asked[-3:], told) == (["1", "list", "2"], 1)
+    warnings = [record.getMessage() for record in caplog.records if record.levelname == "WARNING"]
+    assert [message.rpartition(" ")[2] for message in warnings] == ["[api_error]", "[watch_failed]"]
+    assert TOKEN not in caplog.text
+
+
+def test_the_pause_grows_to_a_bound():
+    assert watch.backoff(1) <= 0.5 < watch.backoff(4) <= 4 < watch.backoff(10_000) <= 30
+
+
+def test_changes_during_a_run_become_one_event_after_it(monkeypatch):
+    async def story():
+        queue, run_ends = asyncio.Queue(), asyncio.Event()
+        events = source.Source(Settings(), queue)
+        hosts = [{"variables": {"capo_namespace": "team", "capo_cluster": "oak"}}]
+        monkeypatch.setattr(events._observer, "adjust", lambda: None)
+        monkeypatch.setattr(events, "_describe", lambda selection: {"hosts": hosts, "deleting": []})
+        run = asyncio.create_task(run_ends.wait(), name="action::run_playbook::ruleset::rule")
+        for second, reason in enumerate(["ports"] * 50 + ["claim"]):
+            events._pending.add(("team", "oak"), [reason], second)
+            await events._step(second + 0.9)
+        assert queue.empty()
+        run_ends.set()
+        await run
+        for second in (60, 61):
+            await events._step(second)
+        return [queue.get_nowait()["capo"]["reasons"] for _event in range(queue.qsize())]
+
+    assert asyncio.run(story()) == [["claim", "ports"]]
