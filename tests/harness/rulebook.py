@@ -80,7 +80,8 @@ def running_rulebook(ansible: Ansible, **variables: object) -> Iterator[Rulebook
     del environment["ANSIBLE_CALLBACK_PLUGINS"]  # The recorder is for one run.
     with log.open("wb") as output:
         process = subprocess.Popen(
-            command,
+            # It never ends by itself, so it must not outlive a test process that is killed.
+            ["setpriv", "--pdeathsig", "TERM", *command],
             cwd=ansible.folder,
             env=environment,
             stdin=subprocess.DEVNULL,
