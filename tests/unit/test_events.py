@@ -257,6 +257,7 @@ def test_options_override_the_inventory_file(inventory):
     ("options", "words"),
     [
         ({"namespace": "a"}, "no option 'namespace'"),
+        ({"namespaces": [""]}, "blank value"),
         ({"interval": -1}, "option interval"),
         ({"merge_window": "soon"}, "merge_window"),
         ({"vips_config": "metalb"}, "'metalb' is not known"),

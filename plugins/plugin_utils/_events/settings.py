@@ -64,6 +64,7 @@ def read_settings(arguments: Mapping[str, Any], inventory: Path | None) -> Setti
     in_file = _read(path) if path else {}
     own = {name: value for name, value in given.items() if name not in kube_options.SPELLINGS}
     options = _validated({name: in_file[name] for name in _SELECTION if in_file.get(name) is not None} | own)
+    config.refuse_blank_filters(options)
     config.compile_where(options["where"])
     connection = config.connection_options(in_file, path) if path else {}
     connection |= kube_options.validated(kube_options.among(given), _SUBJECT)
