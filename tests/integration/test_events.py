@@ -82,6 +82,8 @@ def a_new_service(story):
         workload.service("web", VIP)
         story.oak.object.annotate({VIPS: "metallb"})
         story.expect(story.workers.machines, [*BASE, VIP])
+        # An earlier run may have done that. The next Service must come by the watch, not by its first list.
+        story.rulebook.wait_until(lambda: "service" in story.reasons_since(0), "the first list of Services")
 
         count = len(story.rulebook.events)
         workload.service("mail", "10.6.0.234")
