@@ -9,6 +9,7 @@ from .._floating_ips import plan as floating_ip_plan
 from .._floating_ips.run import reconcile_floating_ips
 from .._groups.field import SecurityGroups
 from .._openstack.resources import Port
+from .._openstack.surroundings import Surroundings
 from .._pairs.field import AddressPairs
 from .._plan.field import Settings
 from .._provider_id import plan as provider_id_plan
@@ -52,7 +53,7 @@ def make_plans(work: Work, connections: Connections, concurrency: int, progress:
         sparing_vips(connections, work.pairs)
     )
     vips = VipRun(connections, True, concurrency).reconcile(work.vips)
-    groups = _Witness({key: port for job in pairs.jobs.values() for key, port in job.live.items()})
+    groups = _Witness(earlier=pairs.jobs)
     group_outcomes = FleetRun(SecurityGroups, connections, True, concurrency, None, progress, groups).reconcile(
         work.groups
     )
@@ -76,11 +77,13 @@ def make_plans(work: Work, connections: Connections, concurrency: int, progress:
 class _Witness:
     """A companion that only keeps the jobs."""
 
-    ports: Mapping[str, Port] = field(default_factory=dict)
+    #: The same hosts' jobs for another field, whose ports need not be read again.
+    earlier: Mapping[str, MachineJob] = field(default_factory=dict)
     jobs: dict[str, MachineJob] = field(default_factory=dict)
 
-    def known_ports(self) -> Mapping[str, Port]:
-        return self.ports
+    def known_ports(self, host: Host, cloud: Surroundings) -> Mapping[str, Port]:
+        job = self.earlier.get(host.name)
+        return job.live if job and job.field and job.field.surroundings is cloud else {}
 
     def before_writes(self, jobs: Sequence[MachineJob]) -> None:
         self.jobs = {job.host.name: job for job in jobs}
