@@ -36,6 +36,9 @@ class Transport:
                 # Keys are in memory now. The library would remove them at exit, which a forked worker never reaches.
                 kube_config._cleanup_temp_files()
 
+        if not hasattr(urllib3, "BaseHTTPResponse"):
+            # urllib3 1 keeps an IP address from the context, which then refuses. With this, it checks the name itself.
+            context.check_hostname = False
         self._configuration.connection_pool_maxsize = _POOL_SIZE
         if "proxy_headers" in options:
             self._configuration.proxy_headers = _proxy_headers(options["proxy_headers"], subject)
