@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 name: capo
 short_description: Machines of Cluster API Provider OpenStack, from the management cluster
 version_added: 0.1.0
-author: The capo.networking maintainers
+author: The capo.networking maintainers (!UNKNOWN)
 description:
   - Lists every Machine that is backed by an OpenStackMachine, and every bastion.
   - Needs only read access to the management cluster's custom resources. It reads no Secret and never calls OpenStack.

@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 name: play_hosts
 short_description: A play's host pattern, or an error if the CAPO inventory is not usable
 version_added: 0.1.0
-author: The capo.networking maintainers
+author: The capo.networking maintainers (!UNKNOWN)
 description:
   - Ansible answers an inventory that failed to load, and a pattern that matches nothing, with a warning and exit
     status 0. Used for a play's C(hosts), this lookup turns both into errors, also under C(--limit).

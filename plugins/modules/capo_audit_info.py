@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: capo_audit_info
 short_description: Tell whether a fleet's networking is right, and if not, why
 version_added: 0.1.0
-author: The capo.networking maintainers
+author: The capo.networking maintainers (!UNKNOWN)
 description:
   - Makes the plans of all five roles under the variables of those roles, and reports what they would change and find.
   - Tells who wants each pair and group, and finds hazards that no plan objects to, such as a wide-open pair or a VIP

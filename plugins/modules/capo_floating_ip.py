@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: capo_floating_ip
 short_description: Bring a claimed floating IP to its machine
 version_added: 0.1.0
-author: The capo.networking maintainers
+author: The capo.networking maintainers (!UNKNOWN)
 description:
   - Follows a machine's IPAddressClaim to its address, and attaches that to the machine's port that is routed to the
     address's external network.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: capo_providerid
 short_description: Set a providerID that was left empty, and explain one that is wrong
 version_added: 0.1.0
-author: The capo.networking maintainers
+author: The capo.networking maintainers (!UNKNOWN)
 description:
   - Sets C(openstack://<region>/<server id>) on an OpenStackMachine and on its Node, only where the value is empty and
     Nova in that region knows the server. A value that is set is never changed.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: capo_status
 short_description: Give a host its own status and diff from tasks that ran once for all
 version_added: 0.1.0
-author: The capo.networking maintainers
+author: The capo.networking maintainers (!UNKNOWN)
 description:
   - Ansible credits a C(run_once) task to the first host alone. After such tasks, this one makes each host ok, changed,
     skipped or failed, and shows its own diff.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: capo_summary
 short_description: Count the machines of each cluster by what a run did to them
 version_added: 0.1.0
-author: The capo.networking maintainers
+author: The capo.networking maintainers (!UNKNOWN)
 description:
   - Prints, for each cluster among the play's hosts, how many machines were in sync, updated, skipped and failed, with
     the reasons. Use it with C(run_once).

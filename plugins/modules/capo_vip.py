@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: capo_vip
 short_description: Let a CAPO cluster's machines answer for its VIPs, and reserve those addresses
 version_added: 0.1.0
-author: The capo.networking maintainers
+author: The capo.networking maintainers (!UNKNOWN)
 description:
   - Finds a cluster's VIPs in its API endpoint, in a fixed list, and in the Services that MetalLB or kube-vip serve.
   - Gives the selected machines an allowed address pair for each, and reserves the address with an unbound port.

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: os_port_aap
 short_description: Change the allowed address pairs of live Neutron ports, beside other writers
 version_added: 0.1.0
-author: The capo.networking maintainers
+author: The capo.networking maintainers (!UNKNOWN)
 description:
   - Adds and removes allowed address pairs, and sends every other pair back exactly as it came.
   - Each write is guarded by the port's revision and planned again after a conflict. With nothing to change, nothing

@@ -8,7 +8,7 @@ DOCUMENTATION = r"""
 module: os_port_secgroups
 short_description: Change the security groups of live Neutron ports, beside other writers
 version_added: 0.1.0
-author: The capo.networking maintainers
+author: The capo.networking maintainers (!UNKNOWN)
 description:
   - Adds and removes security groups in one write for each port, and leaves the port's other groups on it.
   - Each write is guarded by the port's revision and planned again after a conflict. With nothing to change, nothing
