@@ -1,0 +1,3 @@
+---
+# The inventory source's credential says which management cluster this is.
+plugin: capo.networking.capo

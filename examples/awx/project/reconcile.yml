@@ -1,0 +1,4 @@
+---
+# A job template can name only a playbook of its project.
+- name: Reconcile the networking of CAPO machines
+  ansible.builtin.import_playbook: capo.networking.reconcile

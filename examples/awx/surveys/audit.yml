@@ -1,0 +1,23 @@
+---
+name: Audit
+description: Nothing is changed.
+spec:
+  - variable: capo_hosts
+    question_name: Machines
+    question_description: A host pattern, such as capo_cluster_team_a__oak. Blank means all.
+    type: text
+    required: false
+    default: ""
+  - variable: report_explain
+    question_name: Address to explain
+    question_description: Says for each machine why this VIP passes or does not.
+    type: text
+    required: false
+    default: ""
+  - variable: report_fail_on
+    question_name: Fail on
+    question_description: With drift, the job also fails if reconcile would change something.
+    type: multiplechoice
+    required: false
+    default: error
+    choices: [error, drift, never]

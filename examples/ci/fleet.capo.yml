@@ -1,0 +1,2 @@
+---
+plugin: capo.networking.capo

@@ -1,0 +1,50 @@
+---
+# Management cluster: enough for the inventory and the playbook audit. It grants no write and no Secret.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: capo-audit
+  namespace: capo-networking
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: capo-networking-audit
+rules:
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [clusters, machinedeployments, machines]
+    verbs: [get, list]
+  # With another control plane provider, add its resource.
+  - apiGroups: [controlplane.cluster.x-k8s.io]
+    resources: [kubeadmcontrolplanes]
+    verbs: [get, list]
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [openstackclusters, openstackmachines, openstackmachinetemplates, openstackservers]
+    verbs: [get, list]
+  # Only for machines with a floatingIPPoolRef.
+  - apiGroups: [ipam.cluster.x-k8s.io]
+    resources: [ipaddressclaims, ipaddresses]
+    verbs: [get, list]
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [openstackfloatingippools]
+    verbs: [get]
+  # Only for an identityRef of type ClusterIdentity, whose namespaceSelector is enforced.
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [openstackclusteridentities]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: capo-networking-audit
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: capo-networking-audit
+subjects:
+  - kind: ServiceAccount
+    name: capo-audit
+    namespace: capo-networking
