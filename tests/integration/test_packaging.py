@@ -1,0 +1,154 @@
+"""The archive, what judges it, and installing the collection as users do."""
+
+import re
+import shutil
+import sys
+import tarfile
+from pathlib import PurePath
+
+import pytest
+import yaml
+
+from tests.harness import Ansible, examples
+from tests.harness.collection import CHECKOUT
+from tests.harness.environments import newest_ansible, oldest_ansible, tools
+from tests.harness.programs import AnsibleIn, run
+from tests.integration.names import GROUPS, PAIRS
+
+VIP = "10.6.0.50"
+FOLDERS = {"docs", "examples", "extensions", "meta", "playbooks", "plugins", "roles"}
+FILES = {"CHANGELOG.md", "FILES.json", "LICENSE", "MANIFEST.json", "README.md", "requirements.txt"}
+LIBRARIES = (CHECKOUT / "requirements.txt").read_text().split()
+# ansible-test's other checks first fetch a script from Ansible's own file server, and tests stay off the internet.
+SELF_CONTAINED = (
+    "action-plugin-docs",
+    "compile",
+    "empty-init",
+    "ignores",
+    "line-endings",
+    "no-assert",
+    "no-illegal-filenames",
+    "no-smart-quotes",
+    "replace-urlopen",
+    "shebang",
+    "symlinks",
+    "use-argspec-type-path",
+)
+
+
+@pytest.fixture(scope="module")
+def archive(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("archive")
+    Ansible(folder, folder).command("ansible-galaxy", "collection", "build", str(CHECKOUT))
+    (built,) = folder.glob("*.tar.gz")
+    return built
+
+
+@pytest.fixture
+def tool(tmp_path, collections):
+    return AnsibleIn(tools(), tmp_path, collections)
+
+
+@pytest.fixture
+def installed(tool, collections):
+    """A copy of the installed collection as the tools' working folder, since they write beside it."""
+    root = shutil.copytree(collections, tool.folder / "copy", ignore=shutil.ignore_patterns("__pycache__"))
+    tool.env["ANSIBLE_COLLECTIONS_PATH"] = str(root)
+    return root / "ansible_collections/capo/networking"
+
+
+def test_the_archive_holds_only_what_users_need(archive):
+    with tarfile.open(archive) as opened:
+        paths = [PurePath(name) for name in opened.getnames()]
+    assert {path.parts[0] for path in paths} - FOLDERS == FILES
+    assert not [path for path in paths if "__pycache__" in path.parts or path.name.startswith(".")]
+    assert [path for path in paths if path.name.endswith(".tar.gz")] == []
+
+
+def test_galaxy_importer_accepts_it_without_a_warning(archive, tool):
+    # `make lint` runs ansible-lint on the same files.
+    settings = tool.write("importer.cfg", "[galaxy-importer]\nRUN_ANSIBLE_LINT = False\nRUN_FLAKE8 = True\n")
+    tool.env |= {"GALAXY_IMPORTER_CONFIG": str(settings), "ANSIBLE_COLLECTIONS_PATH": str(tool.folder)}
+    said = tool.command("python", "-m", "galaxy_importer.main", str(archive)).text
+    assert "Importer processing completed successfully" in said
+    assert not re.search("WARNING|ERROR", said)
+
+
+def test_the_sanity_checks_that_need_no_download_pass(tool, installed):
+    (installed / "tests").mkdir()
+    shutil.copy(CHECKOUT / "tests/config.yml", installed / "tests")
+    python = ["--local", "--python", f"3.{sys.version_info.minor}"]
+    checks = [f"--test={name}" for name in SELF_CONTAINED]
+    said = run(tools().bin / "ansible-test", "sanity", *python, *checks, cwd=installed, env=tool.env)
+    assert all(f'Running sanity test "{name}"' in said for name in SELF_CONTAINED)
+
+
+def test_the_plugins_pass_validate_modules(tool, installed):
+    """The program behind the sanity check of that name, with its libraries from the pinned tools."""
+    (sanity,) = tools().folder.glob("lib/*/site-packages/ansible_test/_util/controller/sanity")
+    env = tool.env | {"PYTHONPATH": str(sanity / "validate-modules")}
+    command = [tools().bin / "python", sanity / "validate-modules/validate.py", "--format=json"]
+    for kind, folder in {"module": "modules", "inventory": "inventory", "lookup": "lookup"}.items():
+        files = [path.relative_to(installed) for path in installed.glob(f"plugins/{folder}/*.py")]
+        options = ["--collection", "ansible_collections/capo/networking", "--arg-spec", f"--plugin-type={kind}"]
+        assert yaml.safe_load(run(*command, *options, *files, cwd=installed, env=env)) == {}
+
+
+def test_ansible_builder_finds_the_libraries(tool, collections):
+    found = tool.command("ansible-builder", "introspect", str(collections)).stdout
+    assert all(library in found for library in LIBRARIES)
+
+
+def test_the_execution_environment_gives_a_context_that_installs_the_collection(archive, tool):
+    shutil.copy(examples.EXAMPLES / "execution-environment/execution-environment.yml", tool.folder)
+    shutil.copy(archive, tool.folder)
+    tool.command("ansible-builder", "create", "--output-filename=Containerfile")
+    assert "ansible-galaxy collection install" in (tool.folder / "context/Containerfile").read_text()
+    install = ["collection", "install", "--offline", "-r", "requirements.yml", "-p", tool.folder / "image"]
+    run(tools().bin / "ansible-galaxy", *install, "--force", cwd=tool.folder / "context/_build", env=tool.env)
+    assert (tool.folder / "image/ansible_collections/capo/networking/playbooks/reconcile.yml").exists()
+
+
+@pytest.fixture
+def drifted(site):
+    cluster = site.cluster(managed_groups=False)
+    group = cluster.cloud.group(cluster.namespace)
+    (machine,) = cluster.deployment(annotations={PAIRS: VIP, GROUPS: cluster.namespace}).machines
+    return machine, group
+
+
+def main_path(ansible, machine, group):
+    assert ansible.reconcile("--diff").changed == {machine.host}
+    assert machine.pairs() == [VIP]
+    assert group in machine.groups()
+    ansible.playbook("capo.networking.audit", report_fail_on="drift", report_files=["audit.html"])
+    assert machine.name in (ansible.folder / "audit.html").read_text()
+
+
+def test_from_the_archive_it_runs_on_the_oldest_ansible(archive, drifted, tmp_path):
+    ansible = AnsibleIn(oldest_ansible(), tmp_path)
+    # 2.16 warns about the form of its own task that validates a role's arguments.
+    ansible.env["ANSIBLE_DEPRECATION_WARNINGS"] = "False"
+    ansible.command("ansible-galaxy", "collection", "install", "--offline", str(archive))
+    ansible.use(drifted[0].cluster)
+    main_path(ansible, *drifted)
+
+
+def test_from_git_it_names_each_missing_library_and_then_runs_on_the_newest_ansible(drifted, tmp_path):
+    environment = newest_ansible(tmp_path / "venv")
+    ansible = AnsibleIn(environment, tmp_path / "project")
+    requirements = examples.load("ci/requirements.yml")
+    (collection,) = requirements["collections"]
+    repository = shutil.copytree(CHECKOUT, tmp_path / "source.git", ignore=shutil.ignore_patterns(".*", "__pycache__"))
+    git = ["git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@example.org"]
+    for arguments in (["init", "-b", collection["version"]], ["add", "."], ["commit", "-m", "Import"]):
+        run(*git, *arguments, env=ansible.env)
+    collection["name"] = f"git+{repository.as_uri()}"
+    ansible.command("ansible-galaxy", "collection", "install", "-r", str(ansible.write("needs.yml", requirements)))
+
+    ansible.use(drifted[0].cluster)
+    for library in ("kubernetes", "openstacksdk"):
+        said = ansible.reconcile("--tags", "address_pairs", fails=True).text
+        assert re.search(rf"{re.escape(str(environment.bin))}/python\S* -m pip install {library}\b", said)
+        environment.install(library)
+    main_path(ansible, *drifted)
