@@ -64,7 +64,7 @@ class MachineAction(FleetAction):
             concurrency=min(filter(None, bounds), default=DEFAULT_CONCURRENCY),
             progress=Progress(self.noun),
         )
-        return self.fleet_result(outcomes, self.noun, self.stale_inventory(connections, (host for host, _ in hosts)))
+        return self.fleet_result(outcomes, self.noun, self.stale_inventory(connections, (pair[0] for pair in hosts)))
 
     def _one(self, args: Json, connections: Connections) -> Json:
         for option in ("namespace", "name"):

@@ -39,7 +39,8 @@ def check_host_format(host_format: str) -> None:
         used = [(name, spec or conversion) for _text, name, spec, conversion in Formatter().parse(host_format)]
     except ValueError:
         used = []
-    if not any(name for name, _ in used) or any(name not in (*_PLACEHOLDERS, None) or extra for name, extra in used):
+    named = any(name for name, _extra in used)
+    if not named or any(name not in (*_PLACEHOLDERS, None) or extra for name, extra in used):
         raise CapoError(
             "invalid_option",
             "option host_format",

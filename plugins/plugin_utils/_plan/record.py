@@ -76,7 +76,7 @@ def decode(text: str | None, is_key: Callable[[str], bool]) -> Record:
     except (ValueError, RecursionError):
         raise UnreadableRecordError("it is not JSON") from None
     version = stored.get("version") if isinstance(stored, dict) else None
-    if type(version) is not int or version < 1:
+    if not isinstance(version, int) or isinstance(version, bool) or version < 1:
         raise UnreadableRecordError("it has no version")
     if version > VERSION:
         raise NewerRecordError(f"it has version {version}, and this release reads up to {VERSION}")

@@ -27,7 +27,7 @@ class RemovalBudget:
                 raise CapoError(
                     "too_many_removals",
                     "variable capo_max_removals",
-                    f"The role would remove {len(total)} entries ({some_of(sorted({label for _, label in total}))}), "
+                    f"The role would remove {len(total)} entries ({some_of(sorted({label for _on, label in total}))}), "
                     f"and {self._limit} may be, so it stopped.",
                     "See them with --check --diff and without the limit; if they should go, raise it for this run.",
                 )
