@@ -21,6 +21,8 @@ def main() -> int:
             (root / name).unlink()
         environment = {**os.environ, "ANSIBLE_COLLECTIONS_PATH": str(collections), "LC_ALL": "C.UTF-8"}
         command = [str(ANSIBLE_BIN / "ansible-lint"), "--offline", "--strict", "--profile", "production"]
+        # The linter cannot load a playbook whose collection, awx.awx, is not installed.
+        command += ["--exclude", "examples/awx/setup.yml"]
         return subprocess.run(command, cwd=root, env=environment, stdin=subprocess.DEVNULL, check=False).returncode
 
 
