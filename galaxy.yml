@@ -20,7 +20,9 @@ issues: https://example.org/capo/networking/issues
 build_ignore:
   - .*
   - "*.tar.gz"
+  - "*/.*"
   - "*/__pycache__"
   - Makefile
+  - examples/execution-environment/context
   - pyproject.toml
   - tests
