@@ -5,7 +5,7 @@ BIN := $(CURDIR)/.venv/bin
 READY := .venv/ready
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint unit integration lab-up lab-down pins
+.PHONY: demo test lint unit integration bench lab-up lab-down pins
 
 demo: $(READY)  ## Start the lab, seed a cluster and run the playbook on it
 	@$(BIN)/python -m tests.demo
@@ -24,6 +24,9 @@ unit: $(READY)  ## Needs no lab
 integration: $(READY)  ## ARGS="-k name" picks tests. A lab that was down before is stopped afterwards.
 	@$(BIN)/python -m tests.lab status >/dev/null 2>&1 || trap '$(BIN)/python -m tests.lab down' EXIT; \
 	$(BIN)/python -m tests.lab up && $(BIN)/pytest -q -n 3 --dist loadfile tests/integration $(ARGS)
+
+bench: $(READY)  ## ARGS="large_fleet" picks parts. The fleets stay in the lab until lab-down.
+	$(BIN)/python -m tests.bench $(ARGS)
 
 lab-up: $(READY)
 	@$(BIN)/python -m tests.lab up

@@ -1,0 +1,155 @@
+"""`make bench`: each figure is a ratio between commands that ran side by side. Arguments choose the parts."""
+
+from __future__ import annotations
+
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.bench import events, fleets, peer
+from tests.bench.fleets import CLUSTER_SIZE, PAIR
+from tests.bench.timing import Timed, median, timed
+from tests.fleet import Site, credentials
+from tests.harness import Ansible, install_collection
+from tests.lab import Lab
+from tests.proxy import CloudProxy
+
+RECONCILE = ["ansible-playbook", "-i", "fleet.capo.yml", "capo.networking.reconcile"]
+PAIRS = [*RECONCILE, "--tags", "address_pairs"]
+ROLES = 5
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    measured: str
+    bound: str
+    holds: bool
+
+    def __str__(self) -> str:
+        return f"| {self.work} | {self.measured} | {self.bound} | {'yes' if self.holds else 'NO'} |"
+
+
+class Bench:
+    def __init__(self, folder: Path) -> None:
+        self.lab = Lab().up()
+        self.site = Site(self.lab, server="bench")
+        self._folder = folder
+        self._collections = install_collection(folder / "collections")
+
+    def project(self, namespaces: list[str]) -> Ansible:
+        ansible = Ansible(Path(tempfile.mkdtemp(dir=self._folder)), self._collections)
+        ansible.write("fleet.capo.yml", {"plugin": "capo.networking.capo", "namespaces": namespaces})
+        ansible.env["KUBECONFIG"] = str(self.site.kube.server.kubeconfig)
+        ansible.env |= {"OS_CLIENT_CONFIG_FILE": str(self.lab.clouds_yaml), "OS_CLOUD": "tenant"}
+        return ansible
+
+    def quiet(self, namespaces: list[str], command: list[str]) -> Timed:
+        project = self.project(namespaces)
+        return median([timed(project, command).expecting(CLUSTER_SIZE * len(namespaces), 0) for _ in range(3)])
+
+    def watched(self, namespace: str, command: list[str]) -> CloudProxy:
+        """Requests are counted in a run of their own, since the proxy costs time."""
+
+        def use(entry: dict[str, object]) -> None:
+            self.site.kube.put(credentials.cloud_secret(namespace, "oak-cloud", entry, "main", None))
+
+        with CloudProxy(self.lab) as proxy:
+            use(proxy.entry(self.site.cloud().entry()))
+            try:
+                timed(self.project([namespace]), command)
+            finally:
+                use(self.site.cloud().entry())
+        return proxy
+
+
+def nothing_to_change(bench: Bench) -> Iterator[Row]:
+    (namespace,) = fleets.with_ports(bench.site, 1)
+    project = bench.project([namespace])
+    rival = timed(project, peer.prepare(project, fleets.ports_in(bench.site, namespace))).expecting(CLUSTER_SIZE, 0)
+    for work, command, least in (("pairs", PAIRS, 12), ("all of `reconcile`", RECONCILE, 8)):
+        ours = bench.quiet([namespace], command)
+        ratio = rival.seconds / ours.seconds
+        measured = f"{ours.seconds:.1f} s; the peer's pairs {rival.seconds:.1f} s: {ratio:.1f} times faster"
+        yield Row(f"100 machines, {work}, nothing to change", measured, f"{least} times", ratio >= least)
+    proxy = bench.watched(namespace, RECONCILE)
+    requests, logins = len(proxy.to("network")), len(proxy.logins())
+    measured = f"{requests} Neutron requests, {logins} logins"
+    yield Row("The same run's requests", measured, f"15, and {ROLES}", requests <= 15 and logins <= ROLES)
+
+
+def all_change(bench: Bench) -> Iterator[Row]:
+    (namespace,) = fleets.with_ports(bench.site, 1)
+    project = bench.project([namespace])
+    network, extra = fleets.ports_in(bench.site, namespace)[0]["network_id"], "10.6.0.51"
+    add = [*PAIRS, "-e", f"address_pairs_extra={extra}"]
+    restore = [*PAIRS, "-e", "address_pairs_extra=[]", "-e", "address_pairs_policy=exclusive"]
+    floor_script = [sys.executable, str(Path(__file__).with_name("floor.py")), network, extra]
+
+    def adding(command: list[str]) -> Timed:
+        run = timed(project, command)
+        for port in fleets.ports_in(bench.site, namespace):
+            if sorted(pair["ip_address"] for pair in port["allowed_address_pairs"]) != [PAIR, extra]:
+                raise RuntimeError(f"{command} left port {port['name']} without its pair")
+        timed(project, restore)
+        return run
+
+    timed(project, restore)
+    floors, runs = zip(*((adding(floor_script), adding(add)) for _ in range(2)), strict=True)
+    floor, ours = median(list(floors)), median(list(runs))
+    writes = len(bench.watched(namespace, add).writes())
+    timed(project, restore)
+    ratio = ours.seconds / floor.seconds
+    measured = f"{ours.seconds:.1f} s; the floor {floor.seconds:.1f} s: {ratio:.2f} times; {writes} writes"
+    yield Row("100 machines, each gets a pair", measured, "1.5 times; 100", ratio <= 1.5 and writes == CLUSTER_SIZE)
+
+
+def large_fleet(bench: Bench) -> Iterator[Row]:
+    namespaces = fleets.with_ports(bench.site, 10)
+    small, large = bench.quiet(namespaces[:1], RECONCILE), bench.quiet(namespaces, RECONCILE)
+    ratio = large.seconds / small.seconds
+    measured = f"{large.seconds:.1f} s; 100 machines {small.seconds:.1f} s: {ratio:.1f} times; {large.megabytes:.0f} MB"
+    work = "1,000 machines in 10 clusters, nothing to change"
+    yield Row(work, measured, "10 times; 500 MB", ratio <= 10 and large.megabytes <= 500)
+
+
+def inventory(bench: Bench) -> Iterator[Row]:
+    namespaces = fleets.objects_only(bench.site, 5000)
+    command = ["ansible-inventory", "-i", "fleet.capo.yml", "--list"]
+    small, large = (
+        median([timed(bench.project(part), command) for _ in range(3)]) for part in (namespaces[:1], namespaces)
+    )
+    ratio = large.seconds / small.seconds
+    whole = [run.output.count('"capo_server_id"') for run in (small, large)] == [500, 5000]
+    measured = f"{large.seconds:.1f} s; 500 machines {small.seconds:.1f} s: {ratio:.1f} times"
+    yield Row("Inventory of 5,000 machines", measured, "12 times", whole and ratio <= 12)
+
+
+def new_machine(bench: Bench) -> Iterator[Row]:
+    seconds = events.measure(bench.lab)
+    yield Row("Under the rulebook, from a new machine's ports to its pairs", f"{seconds:.1f} s", "15 s", seconds <= 15)
+
+
+PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    part.__name__: part for part in (nothing_to_change, all_change, new_machine, large_fleet, inventory)
+}
+
+
+def main(chosen: list[str]) -> int:
+    if unknown := set(chosen) - PARTS.keys():
+        sys.exit(f"No such part: {', '.join(unknown)}. Choose from {', '.join(PARTS)}.")
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder))
+        for name in chosen or PARTS:
+            for row in PARTS[name](bench):
+                print(row, flush=True)
+                rows.append(row)
+    print("\n| Work | Measured | Bound | Holds |\n|---|---|---|---|", *rows, sep="\n")
+    return int(not all(row.holds for row in rows))
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
