@@ -4,24 +4,24 @@
   hosts: "{{ lookup('capo.networking.play_hosts', capo_hosts | default('')) }}"
   gather_facts: false
   strategy: linear
+  # Nothing connects, but Ansible sets a connection up for each host, and this kind is the cheapest.
+  connection: local
   tags: [always]
-  vars:
-    __capo_results:
-      - __address_pairs_result
-      - __vips_result
-      - __security_groups_result
-      - __provider_id_result
-      - __floating_ips_result
   tasks:
     - name: Summary  # noqa: run-once[task] The strategy is linear.
       capo.networking.capo_summary:
-        registered: "{{ __capo_results }}"
+        registered: &results
+          - __address_pairs_result
+          - __vips_result
+          - __security_groups_result
+          - __provider_id_result
+          - __floating_ips_result
         kind: "{{ __capo_kind }}"
       run_once: true
 
     - name: Status of each machine
       capo.networking.capo_status:
-        registered: "{{ __capo_results }}"
+        registered: *results
 
 # A pipeline expects its files even when there is no machine to report on.
 - name: Report on an empty fleet

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Hashable, Iterable
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Generic, TypeVar
 
 from ._findings import CapoError
@@ -31,6 +33,27 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list
     for item in items:
         groups.setdefault(key(item), []).append(item)
     return groups
+
+
+class Turnstile:
+    """Lets at most `width` threads at a time work on each key."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self._inside: Counter[str] = Counter()
+        self._moved = threading.Condition()
+
+    @contextmanager
+    def passing(self, key: str) -> Iterator[None]:
+        with self._moved:
+            self._moved.wait_for(lambda: self._inside[key] < self.width)
+            self._inside[key] += 1
+        try:
+            yield
+        finally:
+            with self._moved:
+                self._inside[key] -= 1
+                self._moved.notify_all()
 
 
 class Memo(Generic[Key, Value]):

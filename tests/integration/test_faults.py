@@ -4,6 +4,7 @@ import os
 import signal
 import socket
 import threading
+import time
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -156,6 +157,27 @@ def test_paged_lists_short_urls_and_no_if_match(lab, site, ansible):
     assert any("marker" in request.query for request in cloud.requests)
     assert not any("If-Match" in request.headers for request in cloud.requests)
     assert run.text.count("[write_unguarded]") == 1
+
+
+def test_concurrency_bounds_a_cloud_whatever_the_credentials(site, ansible, watch):
+    cluster = site.cluster(annotations={PAIRS: VIP})
+    wire = watch(cluster)
+    second = cluster.set_credentials(wire.cloud.entry(cluster.cloud.application_credential()), secret="second")
+    cluster.deployment("a", replicas=3)
+    cluster.deployment("b", replicas=3, spec={"identityRef": second})
+    inside, seen = [], []
+
+    def count(request, forward):
+        inside.append(request)
+        seen.append(len(inside))
+        time.sleep(0.3)  # Long enough for the other threads to arrive, if they may.
+        forward()
+        inside.pop()
+
+    wire.cloud.on("PUT", PORT, count, times=None)
+    ansible.reconcile(*PAIRS_ONLY, capo_concurrency=2)
+    assert len(seen) == 6
+    assert max(seen) <= 2
 
 
 def test_six_runs_at_once_lose_nothing(site, ansible, watch):

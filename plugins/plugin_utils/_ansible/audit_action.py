@@ -24,7 +24,7 @@ from .._run.outcome import Outcome, failing_only
 from .._vips import ranges
 from .action import CONNECTION_SPEC
 from .field_action import refuse_options
-from .fleet_action import DEFAULT_CONCURRENCY, FleetAction
+from .fleet_action import FleetAction
 from .hostless import hostless_clusters
 from .hosts import cloud_for, kubernetes_for, read_host
 from .pairs_action import PairsAction
@@ -75,7 +75,7 @@ class AuditAction(FleetAction):
 
         with closing(Connections(args["api_timeout"])) as connections:
             fleet = self._find(args, own, connections) if args["machines"] is None else self._take(args, connections)
-            concurrency = min(filter(None, fleet.bounds), default=DEFAULT_CONCURRENCY)
+            concurrency = connections.bound(fleet.bounds)
             plans = make_plans(fleet.work, connections, concurrency, Progress("audit"))
             material = audit(fleet.hosts, fleet.subjects, plans, connections, questions)
         # As in reconcile, a cluster that has no machine left does not fail those that have.

@@ -17,7 +17,7 @@ from .._run.fleet import FleetRun
 from .._run.hosts import Host
 from .._run.outcome import Outcome, failing_only
 from .action import CONNECTION_SPEC
-from .fleet_action import DEFAULT_CONCURRENCY, FleetAction
+from .fleet_action import FleetAction
 from .hosts import cloud_options, read_host
 from .progress import Progress
 from .variables import HostVariables, RenderError
@@ -55,7 +55,8 @@ class FieldAction(FleetAction):
         outcome = Outcome()
         if args["ports"]:
             field = self.field(connections.surroundings(OperatorCredential.of(cloud_options(args))))
-            run = PortsRun(field, items, state, self.guards(args, None), self._task.check_mode, DEFAULT_CONCURRENCY)
+            concurrency = connections.bound([self.own_variables().number("capo_concurrency", least=1)])
+            run = PortsRun(field, items, state, self.guards(args, None), self._task.check_mode, concurrency)
             outcome = run.reconcile(args["ports"])
         whole = outcome.as_result(self.field.noun)
         shown = ("changed", "ports", "findings", *(["diff"] if self._task.diff else []))
@@ -100,7 +101,7 @@ class FieldAction(FleetAction):
             kind=self.field,
             connections=connections,
             check_mode=self._task.check_mode,
-            concurrency=_least(concurrency) or DEFAULT_CONCURRENCY,
+            concurrency=connections.bound(concurrency),
             max_removals=_least(max_removals),
             progress=Progress(self.field.name),
         )

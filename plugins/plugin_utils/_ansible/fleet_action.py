@@ -16,8 +16,6 @@ from .._run.staleness import unlisted_machines
 from .action import Action
 from .hosts import key_of
 
-DEFAULT_CONCURRENCY = 8
-
 
 class FleetAction(Action):
     #: Whether a report will be written, for which results must say more.

@@ -14,7 +14,7 @@ from .._run.connections import Connections
 from .._run.hosts import Host, Origin
 from .._run.outcome import Outcome, failing_only
 from .action import CONNECTION_SPEC
-from .fleet_action import DEFAULT_CONCURRENCY, FleetAction
+from .fleet_action import FleetAction
 from .hosts import key_of, read_host
 from .progress import Progress
 from .variables import HostVariables
@@ -61,7 +61,7 @@ class MachineAction(FleetAction):
             hosts,
             connections,
             check_mode=self._task.check_mode,
-            concurrency=min(filter(None, bounds), default=DEFAULT_CONCURRENCY),
+            concurrency=connections.bound(bounds),
             progress=Progress(self.noun),
         )
         return self.fleet_result(outcomes, self.noun, self.stale_inventory(connections, (pair[0] for pair in hosts)))

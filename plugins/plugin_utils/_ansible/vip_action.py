@@ -21,7 +21,6 @@ from .._vips.keeper import label
 from .._vips.run import ClusterReport, Target, VipResult, VipRun
 from .action import CONNECTION_SPEC
 from .field_action import refuse_options
-from .fleet_action import DEFAULT_CONCURRENCY
 from .hostless import hostless_clusters
 from .hosts import cloud_for, kubernetes_for, read_host
 from .pairs_action import PairsAction
@@ -126,7 +125,7 @@ class VipAction(PairsAction):
         run = VipRun(
             connections,
             self._task.check_mode,
-            variables.number("capo_concurrency", least=1) or DEFAULT_CONCURRENCY,
+            connections.bound([variables.number("capo_concurrency", least=1)]),
             variables.number("capo_max_removals"),
             Progress("vips"),
         )

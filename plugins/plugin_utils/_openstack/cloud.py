@@ -6,11 +6,12 @@ import warnings
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from typing import Any
+from urllib.parse import urlsplit
 
 from .._data import Json
 from .._findings import CapoError, quoted
 from .._http import ApiError, Endpoint, NoReplyError, Reply, root_cause, without_userinfo
-from .._threads import Memo
+from .._threads import Memo, Turnstile
 from . import login
 from .credentials import Credential
 
@@ -19,7 +20,8 @@ _POOL_SIZE = 64
 
 
 class Cloud:
-    def __init__(self, credential: Credential, timeout: float | None = None) -> None:
+    def __init__(self, credential: Credential, turnstile: Turnstile, timeout: float | None = None) -> None:
+        self._turnstile = turnstile
         self.origin = credential.origin
         self._cleanup = ExitStack()
         self._login = login.prepare(credential, self._cleanup)
@@ -49,7 +51,8 @@ class Cloud:
             )
             return Reply(response.status_code, response.content, response.headers.get("Retry-After"))
 
-        return _translated(request)
+        with self._turnstile.passing(urlsplit(url).netloc):
+            return _translated(request)
 
     def url_in(self, service: str, region: str) -> str:
         """The URL of a service type in that region, or with none in the credential's. One login serves all."""

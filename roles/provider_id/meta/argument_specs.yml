@@ -25,5 +25,5 @@ argument_specs:
         description: Connection options for the management cluster, in place of the inventory's.
         type: raw
       capo_concurrency:
-        description: How many machines are handled at once in each cloud. By default 8.
+        description: How many requests go to each cloud at once. By default 8.
         type: raw

@@ -29,7 +29,7 @@ argument_specs:
         description: Connection options for the management cluster, in place of the inventory's.
         type: raw
       capo_concurrency:
-        description: How many machines are written to at once in each cloud. By default 8.
+        description: How many requests go to each cloud at once. By default 8.
         type: raw
       capo_owner:
         description: The name under which C(security_groups_extra) is recorded. By default V(default).
