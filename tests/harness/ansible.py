@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import atexit
 import json
 import os
 import subprocess
+import tempfile
 import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -77,10 +79,14 @@ class Ansible:
         self.inventory_file = folder / "fleet.capo.yml"
         for name in ("home", "tmp"):
             (folder / name).mkdir(parents=True, exist_ok=True)
+        # Newer ansible-core puts a socket there, and a test's folder is too deep for a socket's path.
+        short_tmp = Path(tempfile.gettempdir(), f"capo-{uuid.uuid4().hex[:8]}")
+        short_tmp.symlink_to(folder / "tmp")
+        atexit.register(short_tmp.unlink, missing_ok=True)
         self.env = {
             "PATH": f"{ANSIBLE_BIN}{os.pathsep}{os.environ['PATH']}",
             "HOME": str(folder / "home"),
-            "TMPDIR": str(folder / "tmp"),
+            "TMPDIR": str(short_tmp),
             "LC_ALL": "C.UTF-8",
             "ANSIBLE_CONFIG": str(self.write("ansible.cfg", "[defaults]\nnocolor = true\n")),
             "ANSIBLE_COLLECTIONS_PATH": str(collections),
