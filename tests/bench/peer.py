@@ -10,7 +10,7 @@ from tests.fleet.rest import Json
 from tests.harness import Ansible
 from tests.harness.collection import CHECKOUT
 
-_PACKAGE = "ansible==12.3.0"
+_PACKAGE = "ansible==15.0.0"
 _GIVEN = {"id": "name", "network_id": "network", "allowed_address_pairs": "allowed_address_pairs"}
 
 
@@ -30,5 +30,6 @@ def _collections() -> Path:
     if not (folder / "ansible_collections/openstack/cloud").exists():
         uv = Path(sys.executable).parent / "uv"
         install = ["pip", "install", "--quiet", "--python", sys.executable, "--no-deps", "--target", str(folder)]
-        subprocess.run([str(uv), *install, _PACKAGE], check=True)
+        # Only one collection is used, which runs on older Pythons than the package asks for.
+        subprocess.run([str(uv), *install, "--python-version", "3.13", _PACKAGE], check=True)
     return folder

@@ -124,6 +124,14 @@ def main_path(ansible, machine, group):
     ansible.playbook("capo.networking.audit", report_fail_on="drift", report_files=["audit.html"])
     assert machine.name in (ansible.folder / "audit.html").read_text()
 
+    # Releases differ in which text they take for a template.
+    machine.infra.patch({"spec": {"providerID": "{{ 6*7 }}"}})
+    machine.object.annotate({PAIRS: "x{{6*7}}"})
+    show = {"name": "show", "ansible.builtin.debug": {"msg": "{{ capo_provider_id }}"}}
+    told = ansible.play({"pre_tasks": [show], "roles": ["capo.networking.address_pairs"]}, fails=True)
+    assert told.result("show")["msg"] == "{{ 6*7 }}"
+    assert "'x{{6*7}}'" in told.finding(machine, "invalid_declaration")
+
 
 def test_from_the_archive_it_runs_on_the_oldest_ansible(archive, drifted, tmp_path):
     ansible = AnsibleIn(oldest_ansible(), tmp_path)
