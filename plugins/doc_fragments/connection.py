@@ -2,67 +2,6 @@
 
 from __future__ import annotations
 
-from textwrap import indent
-
-_KUBERNETES_OPTIONS = r"""
-kubeconfig:
-  description:
-    - The path of a kubeconfig, or its content as a mapping.
-    - By default E(KUBECONFIG), then C(~/.kube/config), then the pod's own ServiceAccount.
-    - Every connection option can also be set by C(K8S_AUTH_) and its name or alias in upper case.
-  type: raw
-context:
-  description: The kubeconfig's context. By default its current one.
-  type: str
-host:
-  description: The API server's URL. With a token, password or client certificate beside it, no kubeconfig is read.
-  type: str
-api_key:
-  description: A bearer token.
-  type: str
-username:
-  description: The user for basic authentication.
-  type: str
-password:
-  description: The password for basic authentication.
-  type: str
-validate_certs:
-  description: Whether to verify the API server's certificate.
-  type: bool
-  aliases: [verify_ssl]
-ca_cert:
-  description: The path of the API server's CA certificate.
-  type: path
-  aliases: [ssl_ca_cert]
-client_cert:
-  description: The path of a client certificate.
-  type: path
-  aliases: [cert_file]
-client_key:
-  description: The path of the client certificate's key.
-  type: path
-  aliases: [key_file]
-proxy:
-  description: The URL of a proxy.
-  type: str
-no_proxy:
-  description: Hosts that bypass the proxy, between commas.
-  type: str
-proxy_headers:
-  description: Headers for the proxy, under the keys C(proxy_basic_auth), C(basic_auth) and C(user_agent).
-  type: dict
-persist_config:
-  description: Whether to write refreshed tokens back to the kubeconfig. Off by default.
-  type: bool
-impersonate_user:
-  description: The user to act as.
-  type: str
-impersonate_groups:
-  description: The groups to act as.
-  type: list
-  elements: str
-"""
-
 
 class ModuleDocFragment:
     DOCUMENTATION = r"""
@@ -122,11 +61,70 @@ options:
     type: float
   kubernetes:
     description:
-      - The connection to the management cluster, in the options of kubernetes.core.
+      - The connection to the management cluster.
       - For machines, the default is the host's variable C(capo_kubernetes), and without that the inventory's
         connection. Reaching another cluster than the host's is an error.
+      - It takes the connection options of P(capo.networking.capo#inventory), such as C(kubeconfig), C(context),
+        C(host), C(api_key) and C(ca_cert).
     type: dict
-    suboptions:
-""" + indent(_KUBERNETES_OPTIONS, " " * 6)
+"""
 
-    KUBERNETES_FLAT = "options:\n" + indent(_KUBERNETES_OPTIONS, "  ")
+    KUBERNETES_FLAT = r"""
+options:
+  kubeconfig:
+    description:
+      - The path of a kubeconfig, or its content as a mapping.
+      - By default E(KUBECONFIG), then C(~/.kube/config), then the pod's own ServiceAccount.
+      - Every connection option can also be set by C(K8S_AUTH_) and its name or alias in upper case.
+    type: raw
+  context:
+    description: The kubeconfig's context. By default its current one.
+    type: str
+  host:
+    description: The API server's URL. With a token, password or client certificate beside it, no kubeconfig is read.
+    type: str
+  api_key:
+    description: A bearer token.
+    type: str
+  username:
+    description: The user for basic authentication.
+    type: str
+  password:
+    description: The password for basic authentication.
+    type: str
+  validate_certs:
+    description: Whether to verify the API server's certificate.
+    type: bool
+    aliases: [verify_ssl]
+  ca_cert:
+    description: The path of the API server's CA certificate.
+    type: path
+    aliases: [ssl_ca_cert]
+  client_cert:
+    description: The path of a client certificate.
+    type: path
+    aliases: [cert_file]
+  client_key:
+    description: The path of the client certificate's key.
+    type: path
+    aliases: [key_file]
+  proxy:
+    description: The URL of a proxy.
+    type: str
+  no_proxy:
+    description: Hosts that bypass the proxy, between commas.
+    type: str
+  proxy_headers:
+    description: Headers for the proxy, under the keys C(proxy_basic_auth), C(basic_auth) and C(user_agent).
+    type: dict
+  persist_config:
+    description: Whether to write refreshed tokens back to the kubeconfig. Off by default.
+    type: bool
+  impersonate_user:
+    description: The user to act as.
+    type: str
+  impersonate_groups:
+    description: The groups to act as.
+    type: list
+    elements: str
+"""

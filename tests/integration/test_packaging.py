@@ -77,6 +77,7 @@ def test_galaxy_importer_accepts_it_without_a_warning(archive, tool):
 def test_the_sanity_checks_that_need_no_download_pass(tool, installed):
     (installed / "tests").mkdir()
     shutil.copy(CHECKOUT / "tests/config.yml", installed / "tests")
+    shutil.copytree(CHECKOUT / "tests/sanity", installed / "tests/sanity")
     python = ["--local", "--python", f"3.{sys.version_info.minor}"]
     checks = [f"--test={name}" for name in SELF_CONTAINED]
     said = run(tools().bin / "ansible-test", "sanity", *python, *checks, cwd=installed, env=tool.env)
