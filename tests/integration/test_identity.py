@@ -213,7 +213,8 @@ def test_no_secret_is_shown_or_left_behind(site, ansible, given):
     del ansible.env["KUBECONFIG"]
     ansible.env["ANSIBLE_LOG_PATH"] = str(ansible.folder / "tmp/ansible.log")
 
-    run = ansible.reconcile("-vvvv", "--diff")
+    reports = [f"tmp/report.{extension}" for extension in ("json", "md", "xml", "html")]
+    run = ansible.reconcile("-vvvv", "--diff", report_files=reports)
     assert machine.pairs() == [VIP]
     left = [
         path.read_text()
@@ -221,7 +222,7 @@ def test_no_secret_is_shown_or_left_behind(site, ansible, given):
         for path in (ansible.folder / name).rglob("*")
         if path.is_file()
     ]
-    assert len(left) >= 2, "the cache and the log"
+    assert len(left) >= 6, "the cache, the log and the reports"
     secrets = [entry["auth"]["application_credential_secret"], server.token, "PRIVATE KEY", str(key)[40:100], "gAAAA"]
     shown = [run.text, str(run.report), str(ansible.inventory()), *left]
     assert [secret for secret in secrets if any(secret in text for text in shown)] == []
