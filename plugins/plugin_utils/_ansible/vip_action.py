@@ -108,12 +108,10 @@ class VipAction(PairsAction):
         ]
 
     def _one_cluster(self, args: Json, connections: Connections) -> Json:
-        name = str(self.task_vars["inventory_hostname"])
-        inventory = self._task.get_variable_manager()._inventory
-        variables = HostVariables(self._task, self._templar, self.task_vars, name, inventory.get_host(name))
+        variables = self.own_variables()
         pairs = self.settings(args, variables)
         given = {option: args[option] for option in ("config", "allowed_cidrs") if args[option] not in (None, "")}
-        vips = replace(self.vip_settings[name], **given, absent=args["state"] == "absent")
+        vips = replace(self.vip_settings[variables.host], **given, absent=args["state"] == "absent")
         if vips.absent:
             pairs = replace(pairs, policy="sync")
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
-from .._run.connections import Connections
+from .._run.connections import DEFAULT_CONCURRENCY, Connections
 from .._run.hosts import Host
 from .._run.outcome import Outcome
 from .._run.visits import Visit, for_each, for_each_cloud, locate
@@ -21,7 +21,7 @@ def reconcile_provider_ids(
     connections: Connections,
     *,
     check_mode: bool,
-    concurrency: int = 8,
+    concurrency: int = DEFAULT_CONCURRENCY,
     progress: Callable[[int], None] = lambda _total: None,
 ) -> dict[str, Outcome]:
     """By host name. In check mode every request is a read."""

@@ -16,7 +16,7 @@ from .._openstack.surroundings import Surroundings
 from .._pairs.field import AddressPairs
 from .._plan import sources
 from .._plan.field import Settings
-from .._run.connections import Connections
+from .._run.connections import DEFAULT_CONCURRENCY, Connections
 from .._run.fleet import FleetRun
 from .._run.hosts import Host
 from .._run.machine import GONE, MachineJob, reason_to_skip
@@ -69,7 +69,7 @@ class VipResult:
 class VipRun:
     connections: Connections
     check_mode: bool
-    concurrency: int = 8
+    concurrency: int = DEFAULT_CONCURRENCY
     max_removals: int | None = None
     progress: Callable[[int], None] = lambda _total: None
 
