@@ -111,7 +111,8 @@ class Scenario:
         with CloudProxy(site.lab) as cloud, KubeProxy(site.kube.server) as kube:
             world = World(site, ansible, cloud, kube)
             Case("shared", world).cluster()
-            running = {name: _then_quiet(Case(name, world), *case) for name, case in self._cases.items()}
+            cases = {name: Case(name, world) for name in self._cases}
+            running = {name: _then_quiet(cases[name], *steps) for name, steps in self._cases.items()}
             run = None
             while True:
                 for name, steps in list(running.items()):
@@ -120,6 +121,7 @@ class Scenario:
                     except StopIteration:
                         del running[name]
                     except Exception as failure:  # noqa: BLE001 - raised again in the case's own test
+                        failure.add_note(_findings(run, cases[name]))
                         failures[name] = failure
                         del running[name]
                 if not running:
@@ -136,3 +138,15 @@ def _then_quiet(case, function, *arguments):
         run = yield
         assert [write for machine in case.machines for write in case.writes(machine)] == [], "a later run wrote"
         assert not run.changed & {machine.host for machine in case.machines}
+
+
+def _findings(run, case):
+    """pytest shows a run's output with the scenario's first test only, so a failed case takes along its share."""
+    names = {machine.host for machine in case.machines}
+    found = [
+        f"{each['host']}: {finding}"
+        for each in (run.report.get("results", ()) if run else ())
+        if each["host"] in names and each["action"].endswith("capo_status")
+        for finding in each["result"].get("findings", ())
+    ]
+    return "\n".join(["Findings of the last run:", *found])
