@@ -42,11 +42,16 @@ class Reply:
 
 
 class NoReplyError(Exception):
-    """Raised by a transport. `lasting` marks what another try will not cure soon: a time-out, a bad certificate."""
+    """Raised by a transport when no whole reply came: a lost connection, broken TLS, a time-out."""
 
-    def __init__(self, cause: str, *, lasting: bool) -> None:
+    def __init__(self, cause: str, *, timed_out: bool = False) -> None:
         super().__init__(cause)
-        self.lasting = lasting
+        self.timed_out = timed_out
+
+    @classmethod
+    def of(cls, failure: BaseException) -> NoReplyError:
+        # The libraries' own classes mislead: urllib3 counts a refused connection among its time-outs.
+        return cls(root_cause(failure), timed_out=isinstance(_innermost(failure), TimeoutError))
 
 
 class ApiError(CapoError):
@@ -73,25 +78,28 @@ class Endpoint:
         self._secrets = sorted({secret for secret in secrets if secret}, key=len, reverse=True)
         self._attempts = attempts
         self._silences: list[str] = []
+        self._has_answered = False
 
     def request(self, send: Callable[[], Reply]) -> Reply:
         """Writes are repeated like reads, which is safe because each one carries a precondition."""
         if len(self._silences) >= _SILENCES_BEFORE_GIVING_UP:
             raise self._unreachable(self._silences[-1], uncertain=False)
-        lost = False
+        lost = stalled = False
         attempt = 0
         while True:
             attempt += 1
             try:
                 reply = send()
             except NoReplyError as silence:
-                if silence.lasting or attempt == self._attempts:
+                # A time-out is dear. It is worth a second try only where it may be a single stall.
+                hopeless = silence.timed_out and (stalled or bool(self._silences) or not self._has_answered)
+                if hopeless or attempt == self._attempts:
                     self._silences = [*self._silences, str(silence)]
                     raise self._unreachable(str(silence), uncertain=True) from None
-                lost = True
+                lost, stalled = True, stalled or silence.timed_out
                 pause(attempt)
                 continue
-            self._silences = []
+            self._silences, self._has_answered = [], True
             if reply.status not in _BUSY or attempt == self._attempts:
                 return replace(reply, after_lost_reply=lost)
             lost = lost or reply.status in _MAY_HAVE_ARRIVED
@@ -128,9 +136,15 @@ def without_userinfo(text: str) -> str:
 
 def root_cause(failure: BaseException) -> str:
     """The innermost exception's words; the layers around it only repeat the address."""
+    failure = _innermost(failure)
+    return str(failure) or type(failure).__name__
+
+
+def _innermost(failure: BaseException) -> BaseException:
     for _depth in range(10):
         inner = failure.__cause__ or failure.__context__
-        if inner is None:
+        # One of our own is the earlier failure during whose handling this request was sent.
+        if inner is None or isinstance(inner, (CapoError, ConflictError)):
             break
         failure = inner
-    return str(failure) or type(failure).__name__
+    return failure

@@ -12,7 +12,18 @@ import pytest
 
 from tests.integration.names import PAIRS, PAIRS_ONLY, PAIRS_RECORD, PORT
 from tests.integration.scenario import Scenario
-from tests.proxy import RESET, CloudProxy, KubeProxy, Reply, kube_error, neutron_error, reset_after, reset_before
+from tests.proxy import (
+    CUT_SHORT,
+    GARBLED,
+    RESET,
+    CloudProxy,
+    KubeProxy,
+    Reply,
+    kube_error,
+    neutron_error,
+    reset_after,
+    reset_before,
+)
 
 VIP, OTHER = "10.6.0.50", "10.6.0.51"
 scenario = Scenario()
@@ -34,6 +45,8 @@ def lost_with(status):
     unavailable=Reply(503),
     bad_gateway=Reply(502),
     reset=reset_before,
+    cut_short=CUT_SHORT,
+    not_http=GARBLED,
     lost_reply=reset_after,
     gateway_time_out=lost_with(504),
     error_after_commit=lost_with(500),
@@ -50,7 +63,13 @@ def write_is_finished_in_the_same_run(case, fault):
     assert f"{VIP}  #" in run.outcome(machine)["diff"][0]["after"]
 
 
-@scenario.case(throttled=kube_error(429, "Slow down"), reset=reset_before, lost_reply=reset_after)
+@scenario.case(
+    throttled=kube_error(429, "Slow down"),
+    reset=reset_before,
+    cut_short=CUT_SHORT,
+    broken_tls=GARBLED,
+    lost_reply=reset_after,
+)
 def record_is_finished_in_the_same_run(case, fault):
     machine = case.machine(annotations={PAIRS: VIP})
     machine.set_pairs([VIP])
@@ -115,22 +134,31 @@ def a_cloud_that_is_down(case):
 test_case = scenario.test()
 
 
-def test_a_hanging_cloud_costs_one_attempt_and_only_its_own_machines(site, ansible):
+def test_a_hanging_cloud_costs_one_attempt_and_a_single_stall_costs_nothing(lab, site, ansible):
     cluster = site.cluster(annotations={PAIRS: VIP})
-    with closing(socket.create_server(("127.0.0.1", 0))) as silent:
+    sent_again = threading.Event()
+
+    def stall(_request, _forward):
+        sent_again.wait(120)
+        return RESET
+
+    with closing(socket.create_server(("127.0.0.1", 0))) as silent, CloudProxy(lab) as cloud:
         entry = cluster.cloud.entry()
+        cluster.set_credentials(cloud.entry(entry))
         entry["auth"]["auth_url"] = f"http://127.0.0.1:{silent.getsockname()[1]}/v3"
         stuck = cluster.deployment(replicas=2, spec={"identityRef": cluster.set_credentials(entry, secret="silent")})
-        fine = cluster.machine()
+        stalled = cluster.machine()
+        cloud.on("PUT", PORT, stall)
+        cloud.on("PUT", PORT, lambda *_: sent_again.set())
         ansible.use(cluster)
-        defaults = {"group/capo.networking.all": {"api_timeout": 8}}
+        defaults = {"group/capo.networking.all": {"api_timeout": 12}}
         run = ansible.play({"module_defaults": defaults, "roles": ["capo.networking.address_pairs"]}, fails=True)
         silent.setblocking(False)
         silent.accept()[0].close()
         with pytest.raises(BlockingIOError):
             silent.accept()
     assert all("timed out" in run.finding(machine, "api_unreachable") for machine in stuck.machines)
-    assert fine.pairs() == [VIP]
+    assert (run.status(stalled), stalled.pairs(), sent_again.is_set()) == ("updated", [VIP], True)
 
 
 def test_paged_lists_short_urls_and_no_if_match(lab, site, ansible):

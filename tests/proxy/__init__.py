@@ -3,9 +3,11 @@
 from tests.proxy.cloud import CloudProxy
 from tests.proxy.faults import kube_error, neutron_error, reset_after, reset_before, respond
 from tests.proxy.kube import KubeProxy
-from tests.proxy.messages import RESET, Forward, Handler, Reply, Request
+from tests.proxy.messages import CUT_SHORT, GARBLED, RESET, Forward, Handler, Reply, Request
 
 __all__ = [
+    "CUT_SHORT",
+    "GARBLED",
     "RESET",
     "CloudProxy",
     "Forward",

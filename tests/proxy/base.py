@@ -13,7 +13,7 @@ from urllib.parse import urlencode, urlsplit
 from requests.structures import CaseInsensitiveDict
 
 from tests.proxy.listener import HOP_HEADERS, Listener
-from tests.proxy.messages import RESET, Handler, Reply, Request, decode, encode
+from tests.proxy.messages import Handler, Reply, Request, decode, encode
 
 AnyProxy = TypeVar("AnyProxy", bound="Proxy")
 TIMEOUT = 180
@@ -106,7 +106,7 @@ class Proxy:
         except BaseException as error:  # noqa: BLE001 - pytest's failures are no Exceptions; close() raises it
             self._errors.append(error)
             reply = Reply(500, {"message": f"The test proxy failed: {error!r}"})
-        request.status = None if reply is RESET else reply.status
+        request.status = reply.status or None
         return reply
 
     def _forward(self, request: Request) -> Reply:

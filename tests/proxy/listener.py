@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import socket
 import ssl
 import struct
@@ -16,7 +17,7 @@ from urllib.parse import parse_qs
 
 from requests.structures import CaseInsensitiveDict
 
-from tests.proxy.messages import RESET, Reply, Request, decode, encode
+from tests.proxy.messages import CUT_SHORT, GARBLED, RESET, Reply, Request, decode, encode
 
 # These describe one connection or one encoding of the body, so each hop sets its own.
 HOP_HEADERS = {"accept-encoding", "connection", "content-length", "host", "keep-alive", "transfer-encoding"}
@@ -79,6 +80,12 @@ class _Connection(BaseHTTPRequestHandler):
         )
         if reply is RESET:
             self._reset()
+        elif reply is CUT_SHORT:
+            self.close_connection = True
+            self.wfile.write(b'HTTP/1.1 200 OK\r\nContent-Length: 100\r\n\r\n{"items": [')
+        elif reply is GARBLED:
+            self.close_connection = True
+            os.write(self.connection.fileno(), b"neither TLS nor HTTP\r\n")
         else:
             self._send(reply)
 

@@ -20,7 +20,7 @@ class Request:
     headers: MutableMapping[str, str] = field(repr=False)
     json: Any = None
     body: bytes = field(default=b"", repr=False)
-    # What the client was told: None until then, and for good if its connection was reset.
+    # What the client was told: None until then, and for good if its connection was broken.
     status: int | None = None
 
     @property
@@ -38,8 +38,10 @@ class Reply:
     body: bytes = field(default=b"", repr=False)
 
 
-# A handler returns this to have the client's connection reset.
+# A handler returns one of these to break the client's connection.
 RESET = Reply(0)
+CUT_SHORT = Reply(0)  # A reply begins, and the connection is closed in its middle.
+GARBLED = Reply(0)  # Bytes arrive that are neither TLS nor HTTP.
 
 Forward = Callable[[], Reply]
 Handler = Callable[[Request, Forward], Reply | None]

@@ -6,7 +6,7 @@ import json
 import ssl
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .._data import Json
@@ -68,8 +68,7 @@ class Transport:
                 redirect=False,
             )
         except (exceptions.HTTPError, OSError, ValueError) as failure:
-            passing = isinstance(failure, (exceptions.ProtocolError, exceptions.NewConnectionError))
-            raise NoReplyError(root_cause(failure), lasting=not passing) from None
+            raise NoReplyError.of(failure) from None
         return Reply(response.status, response.data, response.headers.get("Retry-After"))
 
     def stream(self, path: str, silence: float) -> Iterator[Reply]:
@@ -93,10 +92,10 @@ class Transport:
                 *lines, rest = (rest + chunk).split(b"\n")
                 yield from (Reply(200, line) for line in lines if line)
                 if len(rest) > _LONGEST_LINE:
-                    raise NoReplyError("a line of its reply does not end", lasting=True)
+                    raise NoReplyError("a line of its reply does not end")
         except (exceptions.HTTPError, OSError, ValueError) as failure:
             closed = isinstance(failure, exceptions.ProtocolError)  # Its own words are about chunk sizes.
-            raise NoReplyError("the connection was closed" if closed else root_cause(failure), lasting=False) from None
+            raise NoReplyError("the connection was closed" if closed else root_cause(failure)) from None
         finally:
             if response is not None:
                 response.close()
@@ -126,8 +125,16 @@ class Transport:
         return headers
 
 
+class _SharedContext(ssl.SSLContext):
+    def set_alpn_protocols(self, _protocols: Iterable[str]) -> None:
+        """urllib3 sets them at each connect, which frees a buffer that another thread's handshake may be reading.
+
+        It only ever offers HTTP/1.1, which is also what a server speaks when none is offered.
+        """
+
+
 def _tls_context(configuration: Any, subject: str) -> ssl.SSLContext:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context = _SharedContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
         if not configuration.verify_ssl:
             context.check_hostname = False

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from .._data import Json
 from .._findings import CapoError, quoted
-from .._http import ApiError, Endpoint, NoReplyError, Reply, root_cause, without_userinfo
+from .._http import ApiError, Endpoint, NoReplyError, Reply, without_userinfo
 from .._threads import Memo, Turnstile
 from . import login
 from .credentials import Credential
@@ -105,14 +105,10 @@ def _translated(request: Callable[[], Reply]) -> Reply:
 
     try:
         return request()
-    except exceptions.ConnectionError as failure:
-        cause = root_cause(failure)
-        passing = isinstance(failure, exceptions.ConnectFailure) and "timed out" not in cause
-        raise NoReplyError(cause, lasting=not passing) from None
+    except (exceptions.ConnectionError, exceptions.DiscoveryFailure) as failure:
+        raise NoReplyError.of(failure) from None
     except exceptions.HttpError as failure:
         retry_after: Any = getattr(failure, "retry_after", None)
         return Reply(failure.http_status or 500, str(failure).encode(), str(retry_after) if retry_after else None)
-    except exceptions.DiscoveryFailure as failure:
-        raise NoReplyError(root_cause(failure), lasting=True) from None
     except (exceptions.ClientException, OSError) as failure:
         return Reply(401, str(failure).encode())
