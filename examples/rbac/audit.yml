@@ -21,7 +21,7 @@ rules:
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources: [openstackclusters, openstackmachines, openstackmachinetemplates, openstackservers]
     verbs: [get, list]
-  # Only for machines with a floatingIPPoolRef.
+  # Only for machines with a floatingIPPoolRef, and VIPs with a floating IP.
   - apiGroups: [ipam.cluster.x-k8s.io]
     resources: [ipaddressclaims, ipaddresses]
     verbs: [get, list]

@@ -8,6 +8,7 @@ import pytest
 
 from tests.fleet import ApiError, credentials
 from tests.fleet.cloud import unique
+from tests.fleet.floating import AddressPool
 from tests.fleet.load_balancers import borrowed_workload
 from tests.harness import hosts
 from tests.integration.names import PAIRS, PAIRS_ONLY, PAIRS_RECORD
@@ -306,7 +307,11 @@ def test_floating_ips_go_on_the_reservation_and_only_ours_leave_with_it(site, an
     public = admin.create("network", name=unique("vip-public"), **{"router:external": True})["id"]
     admin.create("subnet", network_id=public, cidr="198.51.100.0/24", ip_version=4, enable_dhcp=False)
     cloud.update("router", cloud.router(cluster.network)["id"], external_gateway_info={"network_id": public})
-    ours, theirs, busy = (cloud.create("floatingip", floating_network_id=public) for _ in range(3))
+    ours, theirs, busy, claimed, spare = (cloud.create("floatingip", floating_network_id=public) for _ in range(5))
+    pool = AddressPool(cluster)
+    claimant = site.cluster("elm", cluster.namespace, managed_groups=False).machine("elm-0", spec=pool.machine_spec)
+    pool.bind(pool.claim(claimant), claimed["floating_ip_address"])
+    pool.object.patch_status({"availableIPs": [spare["floating_ip_address"]]})
     cloud.update("floatingip", busy["id"], port_id=node.port_ids[0])
     ansible.env["KUBECONFIG"] = str(site.kube.server.kubeconfig)
 
@@ -324,13 +329,19 @@ def test_floating_ips_go_on_the_reservation_and_only_ours_leave_with_it(site, an
         {"address": "10.6.0.6", "floating_ip": ours["floating_ip_address"]},
         {"address": "10.6.0.7"},
         {"address": "10.6.0.8", "floating_ip": busy["floating_ip_address"]},
+        {"address": "10.6.0.9", "floating_ip": claimed["floating_ip_address"]},
+        {"address": "10.6.0.10", "floating_ip": spare["floating_ip_address"]},
     ]
     result = alone(config={"extra": entries}, fails=True)
-    made = [port["id"] for _address, port in sorted(reservations(cluster).items())]
+    reserved = reservations(cluster)
+    made = [reserved[entry["address"]]["id"] for entry in entries]
     assert [(vip["reservation"], vip["machines"]) for vip in result["clusters"][0]["vips"]] == [
         (port_id, [node.name]) for port_id in made
     ]
-    assert [finding["code"] for finding in result["findings"]] == ["vip_floating_ip_unusable"]
+    assert [finding["code"] for finding in result["findings"]] == ["vip_floating_ip_unusable"] * 3
+    for cause in ("is attached to port", "the address of IPAddressClaim", "an address of OpenStackFloatingIPPool"):
+        assert cause in result["msg"]
+    assert [cloud.show("floatingip", floating["id"])["port_id"] for floating in (claimed, spare)] == [None, None]
     assert holders() == [made[0], None, node.port_ids[0]]
 
     cloud.update("floatingip", theirs["id"], port_id=made[1])

@@ -24,6 +24,7 @@ _RESERVED = {
     "spec.bastion.floatingIP": _BASTION,
     "status.bastion.floatingIP": _BASTION,
 }
+_POOLED = ("spec.preAllocatedFloatingIPs", "status.availableIPs", "status.claimedIPs")
 
 
 @dataclass(frozen=True)
@@ -120,6 +121,18 @@ def describe_pool(api: KubeApi, ref: Ref) -> str:
         if entry.get("status") != "True"
     ]
     return f"{ref} has {', '.join(facts)}"
+
+
+def pooled_addresses(management: Management, namespace: str) -> Iterator[tuple[str, str]]:
+    """The addresses that CAPO will put on a machine, taking them from any other port; each with what it is."""
+    api, machines = management.api, management.namespace(namespace).machines.values()
+    for ref in {machine.floating_ip.pool for machine in machines if machine.floating_ip}:
+        pool = api.get(ref.kind, ref.namespace, ref.name) if ref.kind == kinds.FLOATING_IP_POOL else None
+        for path in _POOLED:
+            yield from ((plain_address(text), f"an address of {ref}") for text in dig(pool, *path.split(".")) or ())
+    for raw in api.list(kinds.ADDRESS, namespace) if api.serves(kinds.ADDRESS) else ():
+        claim = Ref(kinds.ADDRESS_CLAIM, namespace, dig(raw, "spec", "claimRef", "name") or "")
+        yield plain_address(dig(raw, "spec", "address")), f"the address of {claim}"
 
 
 def _address_name(claim: Json) -> str:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 import threading
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import cached_property
 
 from .._findings import CapoError
 from .._fleet.records import Machine, MachineKey
+from .._floating_ips.claims import pooled_addresses
 from .._kube import kinds, workload
 from .._openstack.surroundings import Surroundings
 from .._run.connections import Connections
@@ -91,6 +93,9 @@ class ClusterJob:
 
     def _load(self) -> tuple[dict[str, Wishes], ClusterCloud]:
         asked = self._collect()
+        if any(wish.floating_ip for each in asked.values() for wish in each.items):
+            pooled = dict(pooled_addresses(self._connections.management(self.host), self.cluster.namespace))
+            self.cluster = replace(self.cluster, capo_addresses={**pooled, **self.cluster.capo_addresses})
         cloud = ClusterCloud(self.cluster, self._clouds(), check_mode=self._check_mode)
         self._read(cloud, asked)
         if any(wish.is_pool for each in asked.values() for wish in each.items):

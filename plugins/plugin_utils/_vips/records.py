@@ -31,7 +31,7 @@ class Cluster:
     node_names: Mapping[MachineKey, str] = field(default_factory=dict)
     #: The ports of every machine in the namespace.
     machine_ports: frozenset[str] = frozenset()
-    #: Floating IPs of the namespace's API servers and bastions, each with what it is.
+    #: Floating IPs of the namespace's API servers, bastions and, if a VIP names one, pools; each with what it is.
     capo_addresses: Mapping[str, str] = field(default_factory=dict)
 
     @property
