@@ -13,6 +13,7 @@ from .._data import Json
 from .._findings import CapoError
 from .._http import NoReplyError, Reply, root_cause, without_userinfo
 from .._libraries import importing
+from .._reply_bounds import bound_replies
 from .kubeconfig import configure
 
 _POOL_SIZE = 32
@@ -42,7 +43,7 @@ class Transport:
         self._configuration.connection_pool_maxsize = _POOL_SIZE
         if "proxy_headers" in options:
             self._configuration.proxy_headers = _proxy_headers(options["proxy_headers"], subject)
-        self._pool = RESTClientObject(self._configuration).pool_manager
+        self._pool = bound_replies(RESTClientObject(self._configuration).pool_manager)
         self._pool.connection_pool_kw.update(ssl_context=context, ca_certs=None, cert_file=None, key_file=None)
         if not self._configuration.verify_ssl:
             warnings.simplefilter("ignore", urllib3.exceptions.InsecureRequestWarning)

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from .._data import Json
 from .._findings import CapoError, quoted
 from .._http import ApiError, Endpoint, NoReplyError, Reply, without_userinfo
+from .._reply_bounds import bound_replies
 from .._threads import Memo, Turnstile
 from . import login
 from .credentials import Credential
@@ -28,7 +29,7 @@ class Cloud:
         self._session = self._login.session
         self._session.timeout = timeout or self._session.timeout or DEFAULT_TIMEOUT
         for adapter in self._session.session.adapters.values():
-            adapter.init_poolmanager(_POOL_SIZE, _POOL_SIZE)
+            _fit(adapter)
         self._cleanup.callback(self._session.session.close)
         if self._session.verify is False:
             warnings.filterwarnings("ignore", message="Unverified HTTPS request")
@@ -97,6 +98,14 @@ class Cloud:
                 f"Keystone refused the login: {keystone.scrub(reply.body.decode())}.",
                 "Check auth_url, the user or application credential, the project and their domains.",
             ).after(reply)
+
+
+def _fit(adapter: Any) -> None:
+    """Give an adapter of requests room for our threads, and the bounds on replies, also by way of a proxy."""
+    adapter.init_poolmanager(_POOL_SIZE, _POOL_SIZE)
+    bound_replies(adapter.poolmanager)
+    for_proxy = adapter.proxy_manager_for
+    adapter.proxy_manager_for = lambda *arguments, **options: bound_replies(for_proxy(*arguments, **options))
 
 
 def _translated(request: Callable[[], Reply]) -> Reply:

@@ -1,0 +1,65 @@
+"""A server that never ends its reply, which no real one can be made to do."""
+
+import threading
+import time
+from contextlib import closing, suppress
+from socketserver import StreamRequestHandler, ThreadingTCPServer
+
+import pytest
+
+from plugins.plugin_utils import _http, _reply_bounds
+from plugins.plugin_utils._http import ApiError
+from plugins.plugin_utils._kube import kinds
+from plugins.plugin_utils._kube.api import KubeApi
+from plugins.plugin_utils._openstack.cloud import Cloud
+from plugins.plugin_utils._openstack.credentials import TenantCredential
+from plugins.plugin_utils._threads import Turnstile
+
+OK = b"HTTP/1.1 200 OK\r\n"
+
+
+def list_nodes(url, _monkeypatch):
+    with closing(KubeApi({"host": url, "api_key": "a-token"}, "a workload cluster")) as api:
+        api.list(kinds.NODE, None)
+
+
+def log_in(url, _monkeypatch):
+    with closing(Cloud(TenantCredential((("auth_url", url), ("token", "a-token"))), Turnstile(1), 30)) as cloud:
+        cloud.url_of("network")
+
+
+def log_in_by_proxy(url, monkeypatch):
+    monkeypatch.setenv("http_proxy", url)
+    monkeypatch.setenv("no_proxy", "example.org")
+    log_in(url, monkeypatch)
+
+
+@pytest.mark.parametrize("client", [list_nodes, log_in, log_in_by_proxy])
+@pytest.mark.parametrize(
+    ("head", "piece", "bound", "cause"),
+    [
+        pytest.param(OK + b"Slow: ", b".", ("PATIENCE", 0.002), "unfinished after 0.06 s", id="slow header"),
+        pytest.param(OK + b"\r\n", b".", ("PATIENCE", 0.002), "unfinished after 0.06 s", id="slow body"),
+        pytest.param(OK + b"\r\n", b"." * (1 << 20), ("LARGEST", 1 << 20), "beyond 1 MB", id="large body"),
+    ],
+)
+def test_an_endless_reply_is_given_up(client, head, piece, bound, cause, monkeypatch):
+    monkeypatch.setattr(_reply_bounds, *bound)
+    monkeypatch.setattr(_http, "pause", lambda *_: None)
+
+    class Endless(StreamRequestHandler):
+        def handle(self):
+            with suppress(OSError):
+                self.rfile.readline()
+                self.wfile.write(head)
+                for _ in range(500):  # So that a client without bounds fails the test and does not hang it.
+                    self.wfile.write(piece)
+                    time.sleep(0.005)
+
+    with ThreadingTCPServer(("127.0.0.1", 0), Endless) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            with pytest.raises(ApiError, match=cause):
+                client(f"http://127.0.0.1:{server.server_address[1]}", monkeypatch)
+        finally:
+            server.shutdown()
