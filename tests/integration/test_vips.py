@@ -12,7 +12,7 @@ from tests.fleet.floating import AddressPool
 from tests.fleet.load_balancers import borrowed_workload
 from tests.harness import hosts
 from tests.integration.names import PAIRS, PAIRS_ONLY, PAIRS_RECORD
-from tests.proxy import neutron_error
+from tests.proxy import neutron_error, reset_after
 
 VIPS = "capo.networking/vips"
 VIPS_ONLY = ("--tags", "vips")
@@ -254,7 +254,8 @@ def test_a_failed_release_is_finished_by_the_next_run_and_then_no_login_is_neede
     cluster = sites("0.10").cluster(managed_groups=False, annotations=extra("10.6.0.6"))
     node = cluster.machine()
     wire = watch(cluster)
-    ansible.play({"roles": ["capo.networking.vips"]})
+    wire.cloud.on("POST", "/v2.0/ports", reset_after)
+    assert "\n+10.6.0.6\n" in ansible.play({"roles": ["capo.networking.vips"]}, "--diff").stdout
     assert node.pairs() == list(reservations(cluster)) == ips(6)
 
     cluster.object.annotate({VIPS: None})
@@ -262,8 +263,10 @@ def test_a_failed_release_is_finished_by_the_next_run_and_then_no_login_is_neede
     for tags in ("vips", "address_pairs,vips"):
         assert "neutron_forbidden" in ansible.reconcile("--tags", tags, fails=True).codes(node)
         assert (node.pairs(), list(reservations(cluster))) == ([], ips(6))
-    assert ansible.reconcile(*VIPS_ONLY).changed == {node.host}
-    assert reservations(cluster) == {}
+    wire.cloud.on("DELETE", "/v2.0/ports/", reset_after)
+    run = ansible.reconcile(*VIPS_ONLY, "--diff")
+    assert (run.changed, reservations(cluster)) == ({node.host}, {})
+    assert "\n-10.6.0.6\n" in run.stdout, "a write whose reply was lost is still reported"
 
     wire.clear()
     assert ansible.reconcile(*VIPS_ONLY).status(node) == "in_sync"
@@ -301,7 +304,7 @@ def test_an_address_that_an_unseen_port_holds_gets_no_pair(site, ansible, watch)
     assert node.pairs() == list(reservations(cluster)) == ips(7)
 
 
-def test_floating_ips_go_on_the_reservation_and_only_ours_leave_with_it(site, ansible):
+def test_floating_ips_go_on_the_reservation_and_only_ours_leave_with_it(site, ansible, watch):
     cluster = site.cluster(managed_groups=False)
     node, cloud, admin = cluster.machine(), cluster.cloud, site.cloud("admin")
     public = admin.create("network", name=unique("vip-public"), **{"router:external": True})["id"]
@@ -313,11 +316,13 @@ def test_floating_ips_go_on_the_reservation_and_only_ours_leave_with_it(site, an
     pool.bind(pool.claim(claimant), claimed["floating_ip_address"])
     pool.object.patch_status({"availableIPs": [spare["floating_ip_address"]]})
     cloud.update("floatingip", busy["id"], port_id=node.port_ids[0])
-    ansible.env["KUBECONFIG"] = str(site.kube.server.kubeconfig)
+    watch(cluster).cloud.on("PUT", f"/floatingips/{ours['id']}", reset_after)
+    ansible.inventory_file.unlink()
 
     def alone(fails=False, **options):
         task = {
             "name": "VIPs",
+            "diff": True,
             "capo.networking.capo_vip": {"namespace": cluster.namespace, "cluster": "oak", **options},
         }
         return ansible.play({"hosts": "localhost", "tasks": [task]}, fails=fails).result("VIPs")
@@ -343,6 +348,7 @@ def test_floating_ips_go_on_the_reservation_and_only_ours_leave_with_it(site, an
         assert cause in result["msg"]
     assert [cloud.show("floatingip", floating["id"])["port_id"] for floating in (claimed, spare)] == [None, None]
     assert holders() == [made[0], None, node.port_ids[0]]
+    assert f"10.6.0.6: floating IP {ours['floating_ip_address']}\n" in result["diff"][-1]["after"]
 
     cloud.update("floatingip", theirs["id"], port_id=made[1])
     cluster.object.annotate({VIPS: json.dumps({"extra": entries[:2]})})

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import quote
 
 from .._data import Json
-from .._http import ConflictError
+from .._findings import CapoError
+from .._http import ApiError, ConflictError
 from .._openstack.neutron import Neutron, NeutronError
 from .._openstack.resources import Port
 from .._openstack.surroundings import Surroundings
@@ -82,7 +84,7 @@ class ClusterCloud:
         here = {port.id: port for port in ports if port.network_id in self._cloud_of}
         self.networks = replace(self.networks, ports={**self.networks.ports, **here})
 
-    def carry_out(self, step: Step) -> None:
+    def carry_out(self, step: Step, read_again: Callable[[], None]) -> None:
         """Raises ConflictError when a new reading and a new plan are called for."""
         try:
             if isinstance(step, Reserve):
@@ -93,12 +95,31 @@ class ClusterCloud:
                 self._attach(step)
             else:
                 self._detach(step)
-        except NeutronError as failure:
+        except ApiError as failure:
+            # After a lost reply, the refusal of the next attempt may be the very sign that the first went through.
+            with suppress(CapoError):
+                if failure.uncertain:
+                    read_again()
+                    if self._shows(step):
+                        return
+            if not isinstance(failure, NeutronError):
+                raise
             if failure.kind in _ADDRESS_TAKEN:
                 raise AddressTakenError(failure.finding.message) from None
             if failure.status == 412 or failure.kind in ("PortNotFound", "FloatingIPNotFound", "TagNotFound"):
                 raise ConflictError(failure.finding.message) from None
             raise
+
+    def _shows(self, step: Step) -> bool:
+        networks = self.networks
+        if isinstance(step, Reserve):
+            holder = networks.holders.get((step.vip.network_id, step.vip.key))
+            return holder is not None and mark.is_ours(holder, self._cluster.path)
+        if isinstance(step, Release):
+            return step.port.id not in networks.ports
+        if isinstance(step, Attach):
+            return any(each.id == step.floating.id for each in networks.floating_on(step.port))
+        return step.floating_address not in networks.attached.get(step.port.id, ())
 
     def _network_ids(self, cloud: Surroundings, by_mark: bool) -> set[str]:
         made = [port for machine in self._cluster.machines for port in machine.ports]

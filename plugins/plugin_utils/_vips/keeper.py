@@ -54,7 +54,7 @@ class Keeper:
     def _carry_out(self, step: Step) -> None:
         cloud = self.job.cloud
         try:
-            cloud.carry_out(step)
+            cloud.carry_out(step, self.job.read_again)
         except AddressTakenError:
             self.job.read_again()
             if (
