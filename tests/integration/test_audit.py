@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
 from xml.etree import ElementTree
 
@@ -27,10 +27,19 @@ HOSTILE = "<script>alert(1)</script>|[x](y){{ 6*7 }}\x1b"
 CASES = ("open", "loose", "slash", "selected", "full", "taken", "gone", "by_hand", "drifted", "garbled", "paused")
 
 
+@contextmanager
+def kept_free(cluster, address):
+    """Neutron gives a new port any address of the allocation pool, at random."""
+    port = cluster.cloud.port(cluster.network, fixed_ips=[{"ip_address": address}])
+    yield
+    cluster.cloud.neutron.call("DELETE", f"/ports/{port['id']}")
+
+
 def build_healthy(site):
     cluster = site.cluster("elm", annotations={VIPS: json.dumps({"extra": ["10.6.0.150"]})})
-    workers = cluster.deployment(replicas=2, annotations={PAIRS: "10.6.0.20"})
-    machines = [*workers.machines, *cluster.control_plane().machines]
+    with kept_free(cluster, "10.6.0.150"):
+        workers = cluster.deployment(replicas=2, annotations={PAIRS: "10.6.0.20"})
+        machines = [*workers.machines, *cluster.control_plane().machines]
     cluster.publish_kubeconfig()
     machines[0].register_node([POD_RANGE])
     machines[0].set_pairs([POD_RANGE])
@@ -42,14 +51,13 @@ def build_faulty(site):
     cluster = site.cluster(managed_groups=False, annotations={VIPS: json.dumps(vips)})
     spec = {"securityGroups": [{"id": cluster.cloud.group(unique("base"))}]}
     labels = {"selected": {"edge": "yes"}}
-    m = dict(
-        in_parallel(lambda case: (case, cluster.machine(case.replace("_", "-"), spec, labels=labels.get(case))), CASES)
-    )
     in_template = {"ports": [{"allowedAddressPairs": [{"ipAddress": "10.6.0.60"}]}]}
-    (m["erased"],) = cluster.deployment(spec=spec | in_template).machines
-    m["no_id"] = cluster.machine(unique("no-id"), spec, boot=True)
-    pool = AddressPool(cluster)
-    m["unclaimed"] = cluster.machine("unclaimed", spec | pool.machine_spec)
+    with kept_free(cluster, "10.6.0.222"):
+        made = in_parallel(lambda case: cluster.machine(case.replace("_", "-"), spec, labels=labels.get(case)), CASES)
+        m = dict(zip(CASES, made, strict=True))
+        (m["erased"],) = cluster.deployment(spec=spec | in_template).machines
+        m["no_id"] = cluster.machine(unique("no-id"), spec, boot=True)
+        m["unclaimed"] = cluster.machine("unclaimed", spec | AddressPool(cluster).machine_spec)
     cluster.publish_kubeconfig()
     unmatch(m["no_id"])
     register(m["no_id"], "")
