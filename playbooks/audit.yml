@@ -3,6 +3,8 @@
   hosts: "{{ lookup('capo.networking.play_hosts', capo_hosts | default('')) }}"
   gather_facts: false
   strategy: linear
+  # Under a tag of reconcile, nothing would run, and the gate would pass.
+  tags: [always]
   tasks:
     - name: Report
       ansible.builtin.import_role:
@@ -13,6 +15,7 @@
 - name: Audit an empty fleet
   hosts: "{{ 'localhost' if groups.capo | default(none) == [] else '!all' }}"
   gather_facts: false
+  tags: [always]
   tasks:
     - name: Report
       ansible.builtin.import_role:

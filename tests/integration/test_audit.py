@@ -245,7 +245,7 @@ def test_the_drift_gate_fails_on_just_what_reconcile_then_does(fleet):
 def test_a_healthy_cluster_passes_the_strictest_gate(fleet):
     limit = ("--limit", ",".join(hosts(fleet.well)))
     settings = {"report_fail_on": "drift", "report_explain": "10.6.0.150", "report_assume_capo": ""}
-    fleet.ansible.playbook(AUDIT, *limit, report_files="healthy.json", **settings)
+    fleet.ansible.playbook(AUDIT, *limit, "--tags", "vips", report_files="healthy.json", **settings)
     report = Report.at(fleet.ansible.folder / "healthy.json")
     assert report.data["findings"] == []
     assert (report.data["passed"], report.data["summary"]["in_sync"]) == (True, 3)
@@ -297,6 +297,14 @@ def test_what_cannot_be_read_is_unknown_and_never_still_passes(fleet):
     assert report.findings(machine)[0]["code"] in run.text
 
 
+def test_hosts_that_disagree_on_the_gate_are_refused(fleet):
+    variables = fleet.ansible.write(f"host_vars/{fleet.well[1].host}.yml", {"report_fail_on": "drift"})
+    run = fleet.ansible.playbook(AUDIT, "--limit", ",".join(hosts(fleet.well)), fails=None)
+    variables.unlink()
+    assert run.failed == hosts(fleet.well)
+    assert f"drift for {fleet.well[1].host}" in run.text
+
+
 def test_reconcile_refuses_an_unwritable_report_before_it_reaches_the_cloud(fleet):
     asked = len(fleet.cloud.requests)
     run = fleet.ansible.reconcile(fails=True, report_files="audit.json/report.md")
@@ -318,7 +326,7 @@ def test_a_fleet_without_machines_still_gets_its_reports(site, ansible):
     cluster.cloud.port(cluster.network, fixed_ips=[{"ip_address": VIP}], description=mark)
     cluster.object.start_deleting()
     ansible.use(cluster)
-    ansible.playbook(AUDIT, fails=True, report_files="audit.json", report_fail_on="drift")
+    ansible.playbook(AUDIT, "--tags", "vips", fails=True, report_files="audit.json", report_fail_on="drift")
     ansible.reconcile("--check", report_files="reconcile.json")
     for name in ("audit.json", "reconcile.json"):
         (reported,) = Report.at(ansible.folder / name).data["clusters"]

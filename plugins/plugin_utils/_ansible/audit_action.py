@@ -33,6 +33,8 @@ from .reporting import subject_of
 from .variables import HostVariables
 
 _FAIL_ON = ("error", "drift", "never")
+#: The options on which the verdict depends.
+_DECISIVE = ("fail_on", "assume_capo")
 _MOST_NOTES = 20
 
 
@@ -92,8 +94,11 @@ class AuditAction(FleetAction):
         refuse_options(args, ["namespaces", "clusters"], "machines")
         self.refuse_free_strategy()
         fleet = _Fleet()
+        own = self.own_variables()
         for name in dict.fromkeys(args["machines"]):
-            self._admit(fleet, self.variables_of(name), args)
+            variables = self.variables_of(name)
+            _refuse_disagreement(args, own, variables)
+            self._admit(fleet, variables, args)
         for variables in hostless_clusters(self._task, self._templar, self.task_vars):
             self._admit_hostless(fleet, variables, args)
         fleet.findings += self.stale_inventory(connections, fleet.hosts)
@@ -182,6 +187,21 @@ def _setting(args: Json, variables: HostVariables, option: str) -> tuple[Any, st
     if args[option] not in (None, ""):
         return args[option], f"option {option}"
     return variables.get(f"report_{option}"), f"variable report_{option}"
+
+
+def _refuse_disagreement(args: Json, own: HostVariables, other: HostVariables) -> None:
+    """Otherwise one group's `never` would silence all, or its `drift` be ignored, by the order of the hosts."""
+    for option in _DECISIVE:
+        (first, subject), (second, _same) = _setting(args, own, option), _setting(args, other, option)
+        default = "error" if option == "fail_on" else "not set"
+        if str(first or default) != str(second or default):
+            raise CapoError(
+                "invalid_option",
+                subject,
+                f"It holds for the whole run, but is {first or default} for {own.host} "
+                f"and {second or default} for {other.host}.",
+                "Set it with -e or in group_vars/all, or audit those hosts in separate runs.",
+            )
 
 
 def _questions(args: Json, variables: HostVariables) -> Questions:

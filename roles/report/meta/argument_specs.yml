@@ -6,6 +6,7 @@ argument_specs:
     description:
       - Reports what the other roles would change and find, under each host's own variables for those roles.
       - The variables that begin with C(report_) hold for the whole run, and are read for the play's first host.
+        Hosts that differ in C(report_fail_on) or C(report_assume_capo) are refused.
     author: The capo.networking maintainers
     options:
       report_files:
