@@ -56,6 +56,7 @@ def build_faulty(site):
         made = in_parallel(lambda case: cluster.machine(case.replace("_", "-"), spec, labels=labels.get(case)), CASES)
         m = dict(zip(CASES, made, strict=True))
         (m["erased"],) = cluster.deployment(spec=spec | in_template).machines
+        m["no_groups"] = cluster.machine("no-groups")
         m["no_id"] = cluster.machine(unique("no-id"), spec, boot=True)
         m["unclaimed"] = cluster.machine("unclaimed", spec | AddressPool(cluster).machine_spec)
     cluster.publish_kubeconfig()
@@ -71,7 +72,8 @@ def build_faulty(site):
         "taken": [m["open"].address],
         "by_hand": ["10.6.0.90", {"ip_address": "10.6.0.91", "mac_address": "fa:16:3e:00:00:91"}],
         "erased": ["10.6.0.60", "10.6.0.61"],
-        "garbled": ["10.6.0.95"],
+        "garbled": ["10.6.0.95", m["open"].address],
+        "no_groups": [m["no_groups"].address],
     }
     in_parallel(lambda case: m[case].set_pairs(by_hand[case]), by_hand, 3)
     for address in (VIP, "10.6.0.70"):
@@ -157,7 +159,7 @@ def fleet(lab, site, collections, tmp_path_factory):
         "taken": {("address_in_use", "warning")},
         "gone": {("port_missing", "error")},
         "erased": {("pairs_will_be_erased", "warning")},
-        "garbled": {("invalid_declaration", "error")},
+        "garbled": {("invalid_declaration", "error"), ("address_in_use", "warning")},
         "unclaimed": {("claim_pending", "warning")},
         "by_hand": set(),
         "drifted": set(),
@@ -202,8 +204,12 @@ def test_each_entry_says_who_wants_it(fleet):
     }
     assert wanted(fleet.m["erased"]) == {"10.6.0.60": ["CAPO spec"], "10.6.0.61": "nobody"}
     # The declaration that does not parse may be the one that wants it.
-    assert wanted(fleet.m["garbled"]) == {"10.6.0.95": "unknown"}
+    assert wanted(fleet.m["garbled"]) == {"10.6.0.95": "unknown", fleet.m["open"].address: "unknown"}
     assert fleet.report.entries(fleet.m["by_hand"], "security_groups")[fleet.stray]["owner"] == "nobody"
+
+
+def test_neutrons_default_group_and_a_pair_for_the_ports_own_address_are_no_findings(fleet):
+    assert fleet.report.findings(fleet.m["no_groups"]) == []
 
 
 def test_a_vip_is_explained_machine_by_machine(fleet):
@@ -260,7 +266,8 @@ def test_alone_and_the_printed_annotations_take_entries_over(fleet):
         *command, assignment = shlex.split(finding["remedy"].partition("with: ")[2])
         assert command == ["kubectl", "annotate", "-n", fleet.faulty.namespace, "openstackmachine", machine.infra.name]
         machine.infra.annotate(dict([assignment.split("=", 1)]))
-    fleet.m["erased"].infra.annotate({CAPO_MARK: "[null]"})
+    # Even a machine that has no plan shows that CAPO's controller runs.
+    fleet.m["paused"].infra.annotate({CAPO_MARK: "[null]"})
 
     def task(name, **options):
         return {"name": name, "capo.networking.capo_audit_info": options, "ignore_errors": True}
@@ -293,7 +300,9 @@ def test_what_cannot_be_read_is_unknown_and_never_still_passes(fleet):
     run = fleet.ansible.playbook(AUDIT, "--limit", machine.host, report_files="blind.json", **settings)
     report = Report.at(fleet.ansible.folder / "blind.json")
     assert (report.machines[machine.host]["status"], report.machines[machine.host]["ports"]) == ("failed", [])
-    assert [each["passes"] for each in report.data["explanation"]["machines"]] == [None]
+    (answer,) = report.data["explanation"]["machines"]
+    assert answer["passes"] is None
+    assert report.findings(machine)[0]["object"] in answer["reason"]
     assert report.findings(machine)[0]["code"] in run.text
 
 

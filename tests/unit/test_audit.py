@@ -7,8 +7,10 @@ import pytest
 from plugins.plugin_utils._audit import erasure, explain, hazards
 from plugins.plugin_utils._audit.networks import NetworkView
 from plugins.plugin_utils._findings import CapoError
+from plugins.plugin_utils._fleet.records import MachineKey
 from plugins.plugin_utils._openstack.resources import Port, Subnet
 from plugins.plugin_utils._report.detail import entry
+from plugins.plugin_utils._vips.records import Vip, Wish
 
 VIP = ip_network("10.6.0.40")
 RESERVATION = Port("reservation", addresses={"10.6.0.40": "s"})
@@ -55,6 +57,24 @@ def test_whether_a_port_passes_an_address(own, others, passes, words):
 def test_a_pair_on_another_network_than_the_addresss_does_not_count():
     views = {"home": NetworkView(subnets=(Subnet("s", "home", ip_network("10.6.0.0/24")),)), "away": NetworkView()}
     assert not explain.on_machine(VIP, [port("10.6.0.40", network_id="away"), port(network_id="home")], views).passes
+
+
+@pytest.mark.parametrize(
+    ("device", "server", "passes"), [("a", "a", True), ("b", "a", False), ("", "a", False), ("", "", True)]
+)
+def test_nothing_passes_by_a_port_that_has_left_the_machines_server(device, server, passes):
+    own = port("10.6.0.40", device_id=device)
+    assert explain.on_machine(VIP, [own], {"": NetworkView((own,))}, server).passes is passes
+
+
+@pytest.mark.parametrize(
+    ("listed", "words"),
+    [([], "cannot be added"), (entries("10.6.0.32/28"), "is selected"), (None, "is selected")],
+)
+def test_a_vip_that_finds_no_slot_is_explained(listed, words):
+    key = MachineKey("team-a", "md-0")
+    vip = Vip(Wish(VIP, "metallb", "Service shop/web", frozenset([key])))
+    assert words in explain.intent(VIP, key, listed, [vip], known=True)
 
 
 def test_wide_open_also_in_halves():

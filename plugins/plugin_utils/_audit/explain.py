@@ -14,6 +14,7 @@ from .._plan import sources
 from .._vips import passing, ranges
 from .._vips.ranges import Network
 from .._vips.records import Vip
+from .hazards import staying
 from .networks import NetworkView
 
 
@@ -24,14 +25,20 @@ class Answer:
     reason: str
 
 
-def on_machine(address: Network, ports: Sequence[Port], views: Mapping[str, NetworkView]) -> Answer:
+def on_machine(
+    address: Network, ports: Sequence[Port], views: Mapping[str, NetworkView], server_id: str = ""
+) -> Answer:
     """Only a port on the address's own subnet can answer for it. An address from elsewhere may come by any."""
     at_home = [port for port in ports if ranges.inside(address, (s.cidr for s in views[port.network_id].subnets))]
-    answers = [on_port(address, port, views[port.network_id]) for port in at_home or ports]
+    answers = [on_port(address, port, views[port.network_id], server_id) for port in at_home or ports]
     return next((answer for answer in answers if answer.passes), answers[0])
 
 
-def on_port(address: Network, port: Port, view: NetworkView) -> Answer:
+def on_port(address: Network, port: Port, view: NetworkView, server_id: str = "") -> Answer:
+    """`server_id` is the machine's, once it has one."""
+    if server_id and port.device_id != server_id:
+        place = f"server {port.device_id}" if port.device_id else "no server"
+        return Answer(False, f"Its {port} is attached to {place}, so nothing reaches the machine by it.")
     holder = view.holders.get(address)
     if holder and holder.id == port.id:
         return Answer(True, "It is the port's own address.")
@@ -53,9 +60,11 @@ def on_port(address: Network, port: Port, view: NetworkView) -> Answer:
     return Answer(True, f"The pair {covering} covers it, for as long as no port reserves it.")
 
 
-def intent(address: Network, key: MachineKey, entries: Sequence[Json], vips: Sequence[Vip], *, known: bool) -> str:
-    """Who wants the address on this machine, and what reconciling would do about it."""
-    covering = [each for each in entries if (pair := ranges.of_key(each["id"])) and ranges.within(address, pair)]
+def intent(
+    address: Network, key: MachineKey, entries: Sequence[Json] | None, vips: Sequence[Vip], *, known: bool
+) -> str:
+    """Who wants the address on this machine, and what reconciling would do about it. None is for no plan."""
+    covering = [each for each in entries or () if (pair := ranges.of_key(each["id"])) and ranges.within(address, pair)]
     said = [_about(each) for each in covering if each["sources"] or each["state"] == "removed"]
     for vip in (vip for vip in vips if vip.wish.address == address):
         wish = vip.wish
@@ -63,6 +72,8 @@ def intent(address: Network, key: MachineKey, entries: Sequence[Json], vips: Seq
             said.append(f"It is refused as a VIP ({wish.origin}): {vip.refusal.message}")
         elif key in wish.undecided:
             said.append(f"It is a VIP ({wish.origin}); without a Node, it is not known if this machine is selected.")
+        elif key in wish.machines and entries is not None and not staying(covering):
+            said.append(f"It is a VIP ({wish.origin}) of this machine, but cannot be added: see the findings.")
         else:
             said.append(
                 f"It is a VIP ({wish.origin}), and this machine is {'' if key in wish.machines else 'not '}selected."

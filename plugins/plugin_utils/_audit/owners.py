@@ -6,6 +6,7 @@ import itertools
 import json
 import shlex
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from .._data import Json
 from .._findings import Finding, info, some_of
@@ -45,15 +46,15 @@ def settle_owners(job: MachineJob, of: AnyField, ports: Sequence[Json], *, vips_
                 entry["owner"] = "controller"
             elif entry["id"] in wanted:
                 entry.update(owner="declared", sources=wanted[entry["id"]])
-            elif claim is Claim.NONE and certain:
-                entry["owner"] = "nobody"
+            elif claim is Claim.NONE:
                 refusal = rules.refusal(case.port, entry["id"])
-                if refusal is None:
+                # It harms the address's holder whoever wants it, unless that is the port itself.
+                if refusal and refusal.code == "address_in_use" and entry["id"] not in case.port.addresses:
+                    yield replace(refusal.as_warning(), remedy="Take the pair off the port.")
+                if certain:
+                    entry["owner"] = "nobody"
+                if certain and refusal is None and not _given_by_neutron(of, machine, case.port, entry["id"]):
                     unowned.append((case.port, entry))
-                elif refusal.code == "address_in_use":
-                    yield Finding(
-                        refusal.code, "warning", refusal.object, refusal.message, "Take the pair off the port."
-                    )
         lacking = sorted(wanted.keys() - {entry["id"] for entry in entries}, key=rules.order)
         entries += [detail.entry(key, rules.new_entry(key).label, "missing", wanted[key]) for key in lacking]
     if unowned and machine.holders:
@@ -68,6 +69,13 @@ def _wanted(case: PortCase) -> dict[str, list[str]]:
         for key in () if sources.is_vip(source) else by_source[source]:
             wanted.setdefault(key, []).append(source)
     return wanted
+
+
+def _given_by_neutron(of: AnyField, machine: Machine, port: Port, key: str) -> bool:
+    """A port that CAPO makes without groups gets `default`, and so will its successor."""
+    if isinstance(of, AddressPairs) or any(made.created_groups for made in machine.ports if made.id == port.id):
+        return False
+    return any(group.name == "default" for group in of.surroundings.groups_by_id[key])
 
 
 def _take_over(of: AnyField, machine: Machine, unowned: Sequence[tuple[Port, Json]]) -> Finding:

@@ -54,6 +54,10 @@ class _Case:
     #: The report's ports.
     ports: list[Json] = field(default_factory=list)
 
+    @property
+    def server_id(self) -> str:
+        return self.machine.server_id if self.machine else ""
+
     def selected(self, port_id: str) -> list[Vip]:
         return [vip for vip in self.vips if vip.ports.get(self.host.key) == port_id and not vip.wish.is_pool]
 
@@ -72,7 +76,11 @@ def audit(
     in_parallel(lambda part: _read_cloud(part, plans, connections), clouds, PARALLEL_SITES)
 
     # The controller serves a whole management cluster, so its mark on one machine speaks for all.
-    erasing = {job.management for job in plans.pair_jobs.values() if job.machine.capo_rewrites_pairs}
+    erasing = {
+        management
+        for management, namespace in {(job.management, job.host.key.namespace) for job in plans.pair_jobs.values()}
+        if any(machine.capo_rewrites_pairs for machine in management.namespace(namespace).machines.values())
+    }
 
     def examine(part: list[_Case]) -> None:
         for case in part:
@@ -153,7 +161,8 @@ def _examine(case: _Case, plans: Plans, questions: Questions, *, erasing: bool) 
         for vip in case.selected(port.id):
             view = case.views.get(port.network_id)
             if not vip.refusal or vip.refusal.severity == "error":
-                case.subject.vips[vip.key] = explain.on_port(vip.wish.address, port, view).passes if view else None
+                answer = explain.on_port(vip.wish.address, port, view, case.server_id) if view else None
+                case.subject.vips[vip.key] = answer.passes if answer else None
     findings = case.outcome.findings
     if (job := plans.group_jobs.get(case.host.name)) and job.field and job.plan.ports:
         findings += settle_owners(job, job.field, case.ports, vips_known=True)
@@ -183,8 +192,12 @@ def _pair_findings(case: _Case, job: MachineJob, *, erasing: bool, assumed: bool
 
 
 def _vips_known(case: _Case, plans: Plans) -> bool:
+    """A VIP that is refused or finds no slot has been read all the same."""
     outcome = plans.vips.outcomes.get(case.host.name)
-    return outcome is not None and not has_error(outcome.findings)
+    verdicts = {finding for vip in case.vips for finding in (vip.refusal, *vip.remarks)}
+    return outcome is not None and not has_error(
+        finding for finding in outcome.findings if finding not in verdicts and finding.code != "pair_limit"
+    )
 
 
 def _add_hostless(material: Material, plans: Plans) -> None:
@@ -205,16 +218,17 @@ def _explanation(address: Network, subjects: Sequence[Subject], cases: Sequence[
 
 def _answer(address: Network, case: _Case, plans: Plans) -> Answer:
     if case.reading.findings:
-        return Answer(None, f"Its ports were not read. {case.reading.findings[0].message}")
+        cause = case.reading.findings[0]
+        return Answer(None, f"Its ports were not read. {cause.object}: {cause.message}")
     if case.machine is None or not case.machine.ports:
         return Answer(None, f"No port of it is known: {case.machine.reason if case.machine else GONE}.")
     if not case.live:
         return Answer(None, "Neutron shows none of its ports.")
-    answer = explain.on_machine(address, list(case.live.values()), case.views)
+    answer = explain.on_machine(address, list(case.live.values()), case.views, case.server_id)
     if not answer.passes and len(case.live) < case.machine.port_count:
         return Answer(None, "Neutron shows only some of its ports, and those do not pass it.")
-    entries = [entry for port in case.ports for entry in port["address_pairs"] or ()]
     job = plans.pair_jobs.get(case.host.name)
+    entries = [entry for port in case.ports for entry in port["address_pairs"] or ()] if job else None
     known = job is not None and not has_error(job.outcome.findings) and _vips_known(case, plans)
     intent = explain.intent(address, case.host.key, entries, case.vips, known=known)
     return Answer(answer.passes, f"{answer.reason} {intent}")
