@@ -6,10 +6,11 @@ from xml.etree import ElementTree
 
 import pytest
 
+from plugins.plugin_utils._ansible.reporting import registered_material
 from plugins.plugin_utils._findings import CapoError
-from plugins.plugin_utils._report import files, gate, junit, markdown
+from plugins.plugin_utils._report import files, gate, junit, markdown, page, wording
 from plugins.plugin_utils._report.detail import entry
-from plugins.plugin_utils._report.document import merged_ports
+from plugins.plugin_utils._report.document import Material, Subject, assemble, merged_ports
 from plugins.plugin_utils._report.grid import grid_of
 from tests.harness.reports import made_up_report
 
@@ -54,8 +55,58 @@ def test_junit_is_well_formed_whatever_the_text(fail_on, failures):
     assert "<i>]]>" in root.find(".//failure[@type='vip_needs_bare_pair']").text
 
 
-def test_junit_of_an_empty_fleet_has_a_case():
-    assert ElementTree.fromstring(junit.render(made_up_report(0)).encode()).get("tests") == "1"
+def test_junit_of_an_empty_fleet_has_a_skipped_case():
+    root = ElementTree.fromstring(junit.render(made_up_report(0)).encode())
+    assert (root.get("tests"), root.get("skipped")) == ("1", "1")
+
+
+@pytest.mark.parametrize(
+    ("statuses", "begins", "ends", "tone"),
+    [
+        ([], "Nothing checked", "0 machines.", "warning"),
+        (["skipped"], "Nothing checked", "1 machine, 1 of them skipped.", "warning"),
+        (["skipped", "in_sync"], "Passed", "2 machines, 1 of them skipped.", "passed"),
+    ],
+)
+def test_skipped_machines_do_not_read_as_checked(statuses, begins, ends, tone):
+    result = {"changed": False, "findings": [], "diff": []}
+    reasons = {"skipped": "Cluster is paused", "in_sync": ""}
+    subjects = [
+        Subject(each, ("team-a", "oak"), each, "worker", [{**result, "status": each, "reason": reasons[each]}])
+        for each in statuses
+    ]
+    report = assemble(Material(subjects), "audit", check_mode=True)
+    assert wording.verdict(report).startswith(begins)
+    assert wording.verdict(report).endswith(ends)
+    assert f'class="verdict {tone}"' in page.render(report)
+    for text in (markdown.render(report), "".join(wording.console_lines(report))):
+        assert ("Cluster is paused" in text) == bool(statuses)
+
+
+def test_the_page_is_not_green_while_there_are_changes_to_make():
+    assert 'class="verdict warning"' in page.render(made_up_report(2))
+
+
+def test_the_vips_of_all_batches_are_reported():
+    def batch(host, **reservations):
+        common = {"source": "extra", "origin": "", "network_id": "n"}
+        vips = [{"address": address, "reservation": port, **common} for address, port in reservations.items()]
+        return host, {"vips": {"machines": {host: {}}, "clusters": [{"namespace": "", "cluster": "", "vips": vips}]}}
+
+    material = registered_material([batch("first", a="p", b=""), batch("second", b="q")], ["vips"])
+    assert [(each["address"], each["reservation"]) for each in material.vips["", ""]] == [("a", "p"), ("b", "q")]
+
+
+def test_the_grid_does_not_call_absent_what_may_be_on_a_missing_port():
+    (cluster,) = made_up_report(3)["clusters"]
+    host = cluster["machines"][0]["host"]
+
+    def cells(*findings):
+        return next(row.cells for row in grid_of(cluster, {host: findings}).rows if row.machines[0]["host"] == host)
+
+    missing = cells({"severity": "error", "code": "port_missing"})
+    assert "absent" in cells()
+    assert missing == tuple("unread" if cell == "absent" else cell for cell in cells())
 
 
 def test_the_grid_shows_what_was_not_read_as_that_and_keeps_troubled_columns():

@@ -43,6 +43,11 @@ def registered_material(hosts: Iterable[tuple[str, Mapping[str, Any]]], names: S
 def _add_batch(material: Material, registered: Mapping[str, Any]) -> None:
     material.findings += [Finding(**plain(finding)) for finding in registered.get("findings", ())]
     for cluster in plain(registered.get("clusters", [])):
-        material.vips[cluster["namespace"], cluster["cluster"]] = cluster["vips"]
+        name = cluster["namespace"], cluster["cluster"]
+        # A batch knows only the VIPs of its own hosts' variables, and a later one knows the newer state.
+        vips = (*material.vips.get(name, ()), *cluster["vips"])
+        material.vips[name] = list(
+            {(v["address"], v["source"], v["origin"], v["network_id"]): v for v in vips}.values()
+        )
         if cluster.get("changes"):
-            material.changes[cluster["namespace"], cluster["cluster"]] = cluster["changes"]
+            material.changes[name] = cluster["changes"]

@@ -58,9 +58,7 @@ def grid_of(cluster: Json, findings: Mapping[str, Sequence[Json]]) -> Grid:
         chosen = set(sorted(own, key=lambda column: column not in troubled)[:_MOST_COLUMNS])
         columns += [column for column in own if column in chosen]
 
-    rows = [
-        Row([m], tuple(marks[m["host"]].get(c) or _blank(m, c) for c in columns), faults[m["host"]]) for m in machines
-    ]
+    rows = [_row(machine, columns, marks[machine["host"]], faults[machine["host"]]) for machine in machines]
     if len(rows) > _MOST_SINGLE_ROWS:
         alike = grouped(rows, lambda row: (row.cells, row.faults, *(row.machines[0][key] for key in _TOLD_APART_BY)))
         rows = [Row([row.machines[0] for row in same], same[0].cells, same[0].faults) for same in alike.values()]
@@ -94,6 +92,15 @@ def _marks(machine: Json, vips: dict[str, Column]) -> dict[Column, str]:
         else:
             marks.setdefault(vips[address], "present" if passes else "unread")
     return marks
+
+
+def _row(
+    machine: Json, columns: Sequence[Column], marks: Mapping[Column, str], faults: tuple[tuple[str, str], ...]
+) -> Row:
+    # What the other ports lack may be on the one that Neutron did not show.
+    partial = any(code == "port_missing" for _severity, code in faults)
+    cells = (marks.get(column) or ("unread" if partial else _blank(machine, column)) for column in columns)
+    return Row([machine], tuple(cells), faults)
 
 
 def _blank(machine: Json, column: Column) -> str:

@@ -24,7 +24,9 @@ def render(report: Json) -> str:
     general = [finding for finding in report["findings"] if not finding["hosts"]]
     # CI systems reject a file without a case.
     if general or root.find(".//testcase") is None:
-        _case(_suite(root, "fleet", report), "fleet", general, [], report)
+        case = _case(_suite(root, "fleet", report), "fleet", general, [], report)
+        if not general:
+            SubElement(case, "skipped", message="There is no machine.")
     for element in (root, *root):
         for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("skipped", "skipped")):
             element.set(attribute, str(len(element.findall(f".//{tag}"))))

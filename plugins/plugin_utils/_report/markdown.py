@@ -53,6 +53,11 @@ def _lines(report: Json) -> Iterator[str]:
         ["Cluster", "Change", "Machines"],
         [[_text(path), _text(text), _text(some_of(names, 5))] for path, text, names in wording.alike_changes(report)],
     )
+    yield from _table(
+        "Skipped",
+        ["Cluster", "Why", "Machines"],
+        [[_text(path), _text(why), _text(some_of(names, 5))] for path, why, names in wording.alike_skips(report)],
+    )
 
 
 def _table(heading: str, columns: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:

@@ -67,7 +67,8 @@ def _summary(report: Json) -> Markup:
         ]
         for number, cluster in enumerate(report["clusters"])
     ]
-    tone = "failed" if totals["errors"] or not report["passed"] else "warning" if totals["warnings"] else "passed"
+    in_doubt = totals["warnings"] or (report["check_mode"] and totals["changes"]) or wording.checked_nothing(report)
+    tone = "failed" if totals["errors"] or not report["passed"] else "warning" if in_doubt else "passed"
     return tag(
         "section",
         tag("p", wording.verdict(report), class_=f"verdict {tone}"),
@@ -137,11 +138,12 @@ def _row(row: Row) -> Markup:
     first, names = row.machines[0], [machine["name"] for machine in row.machines]
     role = first["role"].replace("_", " ")
     faults = [[" ", tag("a", _badge(code, severity), href=f"#{severity}-{code}")] for severity, code in row.faults]
+    reason = [" ", tag("small", first["reason"])] if first["reason"] else None
     who = [names[0], " ", tag("small", role)] if len(names) == 1 else _names(names, f"{role} machine", most=1)
     return tag(
         "tr",
         tag("th", who, scope="row"),
-        tag("td", _badge(wording.status_name(first["status"]), first["status"]), faults, title=first["reason"]),
+        tag("td", _badge(wording.status_name(first["status"]), first["status"]), faults, reason),
         (tag("td", _MARKS[cell][0], title=_MARKS[cell][1], class_=f"mark {cell}") for cell in row.cells),
     )
 

@@ -30,10 +30,18 @@ def verdict(report: Json) -> str:
     outcome = "Passed" if report["passed"] else "Failed" if totals["errors"] else "Failed on drift"
     if report["passed"] and totals["errors"]:
         outcome = "Errors tolerated"
+    elif report["passed"] and checked_nothing(report):
+        outcome = "Nothing checked"
+    skipped = f", {totals['skipped']} of them skipped" if totals["skipped"] else ""
     return (
         f"{outcome}: {counted(totals['errors'], 'error')}, "
-        f"{counted(totals['warnings'], 'warning')} and {changes} on {counted(totals['machines'], 'machine')}."
+        f"{counted(totals['warnings'], 'warning')} and {changes} on {counted(totals['machines'], 'machine')}{skipped}."
     )
+
+
+def checked_nothing(report: Json) -> bool:
+    totals = report["summary"]
+    return bool(totals["machines"] == totals["skipped"] and not totals["changes"])
 
 
 def statuses(report: Json) -> list[str]:
@@ -75,6 +83,14 @@ def alike_changes(report: Json) -> Iterator[tuple[str, str, list[str]]]:
             yield path_of(cluster), text, list(dict.fromkeys(name for _text, name in same if name))
 
 
+def alike_skips(report: Json) -> Iterator[tuple[str, str, list[str]]]:
+    """Cluster, reason, and the machines that were skipped for it."""
+    for cluster in report["clusters"]:
+        skipped = (machine for machine in cluster["machines"] if machine["status"] == "skipped")
+        for reason, same in grouped(skipped, lambda machine: machine["reason"]).items():
+            yield path_of(cluster), reason, [machine["name"] for machine in same]
+
+
 def alike_findings(report: Json) -> Iterator[tuple[Json, list[str]]]:
     """A finding with all its hosts, and all the objects about which the same is said."""
     for same in grouped(report["findings"], lambda f: (f["code"], f["severity"], f["message"], f["remedy"])).values():
@@ -92,6 +108,8 @@ def console_lines(report: Json, most_changes: int = 50) -> Iterator[str]:
     for cluster in report["clusters"]:
         counts = (f"{cluster['summary'][status]} {status_name(status)}" for status in reversed(statuses(report)))
         yield f"{path_of(cluster)}: {', '.join(counts)}"
+    for path, reason, names in alike_skips(report):
+        yield f"Skipped in {path}, {reason} ({some_of(names)})"
     changes = list(alike_changes(report))
     if changes:
         yield f"{changes_heading(report)}:"
