@@ -48,9 +48,7 @@ def settle_owners(job: MachineJob, of: AnyField, ports: Sequence[Json], *, vips_
                 entry.update(owner="declared", sources=wanted[entry["id"]])
             elif claim is Claim.NONE:
                 refusal = rules.refusal(case.port, entry["id"])
-                # It harms the address's holder whoever wants it, unless that is the port itself.
-                if refusal and refusal.code == "address_in_use" and entry["id"] not in case.port.addresses:
-                    yield replace(refusal.as_warning(), remedy="Take the pair off the port.")
+                yield from _harm(refusal, case.port, entry["id"])
                 if certain:
                     entry["owner"] = "nobody"
                 if certain and refusal is None and not _given_by_neutron(of, machine, case.port, entry["id"]):
@@ -69,6 +67,12 @@ def _wanted(case: PortCase) -> dict[str, list[str]]:
         for key in () if sources.is_vip(source) else by_source[source]:
             wanted.setdefault(key, []).append(source)
     return wanted
+
+
+def _harm(refusal: Finding | None, port: Port, key: str) -> Iterator[Finding]:
+    """A pair harms the address's holder whoever wants it, unless that holder is the port itself."""
+    if refusal and refusal.code == "address_in_use" and key not in port.addresses:
+        yield replace(refusal.as_warning(), remedy="Take the pair off the port.")
 
 
 def _given_by_neutron(of: AnyField, machine: Machine, port: Port, key: str) -> bool:
