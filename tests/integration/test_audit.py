@@ -47,10 +47,12 @@ def build_healthy(site):
 
 
 def build_faulty(site):
-    vips = {"extra": [{"address": VIP, "selector": {"edge": "yes"}}]}
+    vips = {
+        "extra": [{"address": VIP, "selector": {"edge": "yes"}}, {"address": "10.6.0.1", "selector": {"gate": "yes"}}]
+    }
     cluster = site.cluster(managed_groups=False, annotations={VIPS: json.dumps(vips)})
     spec = {"securityGroups": [{"id": cluster.cloud.group(unique("base"))}]}
-    labels = {"selected": {"edge": "yes"}}
+    labels = {"selected": {"edge": "yes"}, "slash": {"gate": "yes"}}
     in_template = {"ports": [{"allowedAddressPairs": [{"ipAddress": "10.6.0.60"}]}]}
     with kept_free(cluster, "10.6.0.222"):
         made = in_parallel(lambda case: cluster.machine(case.replace("_", "-"), spec, labels=labels.get(case)), CASES)
@@ -153,7 +155,7 @@ def fleet(lab, site, collections, tmp_path_factory):
     {
         "open": {("pair_wide_open", "warning"), ("vip_needs_bare_pair", "warning")},
         "loose": {("vip_unreserved", "warning")},
-        "slash": {("vip_needs_bare_pair", "error")},
+        "slash": {("vip_needs_bare_pair", "error"), ("address_in_use", "error")},
         "selected": {("vip_needs_bare_pair", "error")},
         "full": {("pair_limit_near", "warning")},
         "taken": {("address_in_use", "warning")},
@@ -203,6 +205,8 @@ def test_each_entry_says_who_wants_it(fleet):
         POD_RANGE: "controller",
     }
     assert wanted(fleet.m["erased"]) == {"10.6.0.60": ["CAPO spec"], "10.6.0.61": "nobody"}
+    # Its VIP is refused, but was read.
+    assert wanted(fleet.m["slash"]) == {"10.6.0.70": "nobody"}
     # The declaration that does not parse may be the one that wants it.
     assert wanted(fleet.m["garbled"]) == {"10.6.0.95": "unknown", fleet.m["open"].address: "unknown"}
     assert fleet.report.entries(fleet.m["by_hand"], "security_groups")[fleet.stray]["owner"] == "nobody"
