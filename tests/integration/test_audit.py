@@ -333,6 +333,21 @@ def test_release_reports_too(fleet):
     assert {kind for kind, _action, _value in report.changes(machine)} == {"record"}
 
 
+def test_vips_are_planned_on_what_the_pairs_leave(site, ansible):
+    cluster = site.cluster(managed_groups=False, annotations={VIPS: json.dumps({"extra": [VIP]})})
+    ten = [f"10.6.0.{number}" for number in range(10, 20)]
+    emptied, filled, both = machines = in_parallel(cluster.machine, ("emptied", "filled", "both"))
+    emptied.set_pairs(ten)
+    filled.object.annotate({PAIRS: ",".join(ten)})
+    both.object.annotate({PAIRS: VIP})
+    ansible.use(cluster)
+    audit = ansible.playbook(AUDIT, fails=True, report_files="planned.json", address_pairs_policy="exclusive")
+    real = ansible.reconcile(fails=True, report_files="done.json", address_pairs_policy="exclusive")
+    planned, done = (Report.at(ansible.folder / name) for name in ("planned.json", "done.json"))
+    assert audit.failed == real.failed == {filled.host}
+    assert [planned.changes(each) for each in machines] == [done.changes(each) for each in machines]
+
+
 def test_a_fleet_without_machines_still_gets_its_reports(site, ansible):
     cluster = site.cluster(managed_groups=False)
     mark = f"capo.networking/vip v1 {cluster.namespace}/{cluster.name}"

@@ -88,7 +88,6 @@ def test_wide_open_also_in_halves():
     [
         (7, "removed", []),
         (7, "added", [("pair_limit_near", "warning")]),
-        (10, "added", [("pair_limit", "error")]),
         (10, "present", [("pair_limit_near", "warning")]),
     ],
 )

@@ -38,10 +38,7 @@ def near_limit(port: Port, entries: Sequence[Json], limit: int) -> Iterator[Find
         "Withdraw pairs, cover several with one CIDR, "
         "or raise max_allowed_address_pair in Neutron and address_pairs_limit with it."
     )
-    # Pairs and VIPs are each planned from the live port, so neither plan sees the slots that the other takes.
-    if count > limit and any(entry["state"] == "added" for entry in entries):
-        yield error("pair_limit", port, f"Its pairs and VIPs come to {count}, and a port holds {limit}.", remedy)
-    elif count and count >= limit * _NEARLY_FULL:
+    if count and count >= limit * _NEARLY_FULL:
         yield warning("pair_limit_near", port, f"Once reconciled it has {count} pairs, of at most {limit}.", remedy)
 
 

@@ -52,7 +52,7 @@ def make_plans(work: Work, connections: Connections, concurrency: int, progress:
     pair_outcomes = FleetRun(AddressPairs, connections, True, concurrency, None, progress, pairs).reconcile(
         sparing_vips(connections, work.pairs)
     )
-    vips = VipRun(connections, True, concurrency).reconcile(work.vips)
+    vips = VipRun(connections, True, concurrency, earlier=pairs.jobs).reconcile(work.vips)
     groups = _Witness(earlier=pairs.jobs)
     group_outcomes = FleetRun(SecurityGroups, connections, True, concurrency, None, progress, groups).reconcile(
         work.groups

@@ -5,6 +5,7 @@ The order is what makes that safe: record, then write the ports, then trim the r
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 from .._fleet.records import Machine
@@ -70,6 +71,12 @@ class MachineJob:
             )
         for port in self.plan.ports:
             self.outcome.change_of(port).entries = port.before
+
+    def assume(self, ports: Mapping[str, Port], record: str | None) -> None:
+        """For check mode: start from what another plan would leave."""
+        self.live = {port_id: ports.get(port_id, port) for port_id, port in self.live.items()}
+        self.machine = self._records.assume(self.machine, record)
+        self.outcome.ports.clear()
 
     @property
     def unsettled(self) -> bool:

@@ -25,6 +25,15 @@ class RecordStore:
         holders += [self._annotate(holder, None) if self.key in holder.annotations else holder for holder in former]
         return replace(machine, holders=tuple(holders))
 
+    def assume(self, machine: Machine, text: str | None) -> Machine:
+        """The machine as it would be with that record."""
+        first, *former = (
+            replace(holder, annotations={key: value for key, value in holder.annotations.items() if key != self.key})
+            for holder in machine.holders
+        )
+        own = {self.key: text} if text else {}
+        return replace(machine, holders=(replace(first, annotations={**first.annotations, **own}), *former))
+
     def unchanged(self, machine: Machine) -> bool:
         holder = machine.holders[0]
         current = self.api.get(holder.ref.kind, holder.ref.namespace, holder.ref.name)

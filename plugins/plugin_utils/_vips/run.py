@@ -72,6 +72,8 @@ class VipRun:
     concurrency: int = DEFAULT_CONCURRENCY
     max_removals: int | None = None
     progress: Callable[[int], None] = lambda _total: None
+    #: By host name, jobs of the role address_pairs in check mode, whose plans are taken as carried out.
+    earlier: Mapping[str, MachineJob] = field(default_factory=dict)
 
     def reconcile(
         self, machines: Sequence[Target], clusters: Sequence[Target] = (), only_counted: Collection[str] = ()
@@ -86,7 +88,7 @@ class VipRun:
             (part.machines if is_machine else part.whole).append((target, Outcome()))
 
         in_parallel(lambda part: part.prepare(self.connections), parts.values(), _PARALLEL_CLUSTERS)
-        companion = _Reservations([part for part in parts.values() if part.found and part.shown])
+        companion = _Reservations([part for part in parts.values() if part.found and part.shown], self.earlier)
         run = FleetRun(
             AddressPairs,
             self.connections,
@@ -235,6 +237,7 @@ class _Reservations:
     """Keeps the reservations in step with the pairs."""
 
     parts: list[_Part]
+    earlier: Mapping[str, MachineJob]
 
     @cached_property
     def _part_of(self) -> dict[str, _Part]:
@@ -252,6 +255,9 @@ class _Reservations:
                 own = _jobs_of(part, jobs)
                 part.job.about_to_release = False
                 with failing_only(part.trouble):
+                    if assumed := _continue_from(self.earlier, own):
+                        part.job.cloud.assume(assumed)
+                        _plan_again(own)
                     if claimed:
                         part.job.cloud.assume(claimed)
                         _plan_again(own)
@@ -290,6 +296,17 @@ class _Reservations:
 def _jobs_of(part: _Part, jobs: Sequence[MachineJob]) -> list[MachineJob]:
     names = {host.name for host, _settings in part.to_plan}
     return [job for job in jobs if job.host.name in names]
+
+
+def _continue_from(earlier: Mapping[str, MachineJob], jobs: Sequence[MachineJob]) -> list[Port]:
+    """Returns the ports as those plans leave them."""
+    ports: list[Port] = []
+    for job in jobs:
+        if (before := earlier.get(job.host.name)) and before.plan.changes:
+            planned = _as_planned([before])
+            job.assume(planned, before.plan.record_after)
+            ports += job.live.values()
+    return ports
 
 
 def _plan_again(jobs: Sequence[MachineJob]) -> None:
