@@ -9,8 +9,9 @@ from plugins.plugin_utils._openstack.surroundings import Surroundings
 from plugins.plugin_utils._run.hosts import Host, Origin
 from plugins.plugin_utils._run.management import Namespace
 from plugins.plugin_utils._vips import job
+from plugins.plugin_utils._vips.part import Target
 from plugins.plugin_utils._vips.records import Cluster
-from plugins.plugin_utils._vips.run import Target, VipRun
+from plugins.plugin_utils._vips.run import VipRun
 
 VIP = "10.6.0.6"
 SUBNET = {"id": "sub", "network_id": "net", "cidr": "10.6.0.0/24"}

@@ -11,7 +11,8 @@ from .._run.fleet import FleetRun
 from .._run.hosts import Host
 from .._run.outcome import Outcome
 from .._vips.config import VipSettings
-from .._vips.run import Target, sparing_vips
+from .._vips.part import Target
+from .._vips.run import sparing_vips
 from .field_action import FieldAction
 from .variables import HostVariables, RenderError
 

@@ -18,7 +18,8 @@ from .._run.hosts import Host, Origin
 from .._run.outcome import Outcome, failing_only
 from .._vips.cluster import read_cluster
 from .._vips.keeper import label
-from .._vips.run import ClusterReport, Target, VipResult, VipRun
+from .._vips.part import ClusterReport, Target
+from .._vips.run import VipResult, VipRun
 from .action import CONNECTION_SPEC
 from .field_action import refuse_options
 from .hostless import hostless_clusters

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from .._floating_ips import plan as floating_ip_plan
 from .._floating_ips.run import reconcile_floating_ips
 from .._groups.field import SecurityGroups
-from .._openstack.resources import Port
-from .._openstack.surroundings import Surroundings
 from .._pairs.field import AddressPairs
 from .._plan.field import Settings
 from .._provider_id import plan as provider_id_plan
@@ -19,7 +17,9 @@ from .._run.fleet import FleetRun
 from .._run.hosts import Host
 from .._run.machine import MachineJob
 from .._run.outcome import Outcome
-from .._vips.run import Target, VipResult, VipRun, sparing_vips
+from .._run.witness import Witness
+from .._vips.part import Target
+from .._vips.run import VipResult, VipRun, sparing_vips
 
 
 @dataclass
@@ -48,12 +48,12 @@ class Plans:
 
 def make_plans(work: Work, connections: Connections, concurrency: int, progress: Callable[[int], None]) -> Plans:
     # No bound on removals: it would hide the very changes that are to be shown.
-    pairs = _Witness()
+    pairs = Witness()
     pair_outcomes = FleetRun(AddressPairs, connections, True, concurrency, None, progress, pairs).reconcile(
         sparing_vips(connections, work.pairs)
     )
-    vips = VipRun(connections, True, concurrency, earlier=pairs.jobs).reconcile(work.vips)
-    groups = _Witness(earlier=pairs.jobs)
+    vips = VipRun(connections, True, concurrency, earlier=lambda _names: pairs.jobs).reconcile(work.vips)
+    groups = Witness(earlier=pairs.jobs)
     group_outcomes = FleetRun(SecurityGroups, connections, True, concurrency, None, progress, groups).reconcile(
         work.groups
     )
@@ -71,22 +71,3 @@ def make_plans(work: Work, connections: Connections, concurrency: int, progress:
         ),
     ]
     return Plans(outcomes, pairs.jobs, groups.jobs, vips, VipRun(connections, True).reconcile([], work.hostless))
-
-
-@dataclass
-class _Witness:
-    """A companion that only keeps the jobs."""
-
-    #: The same hosts' jobs for another field, whose ports need not be read again.
-    earlier: Mapping[str, MachineJob] = field(default_factory=dict)
-    jobs: dict[str, MachineJob] = field(default_factory=dict)
-
-    def known_ports(self, host: Host, cloud: Surroundings) -> Mapping[str, Port]:
-        job = self.earlier.get(host.name)
-        return job.live if job and job.field and job.field.surroundings is cloud else {}
-
-    def before_writes(self, jobs: Sequence[MachineJob]) -> None:
-        self.jobs = {job.host.name: job for job in jobs}
-
-    def after_writes(self, jobs: Sequence[MachineJob]) -> Collection[MachineJob]:
-        return ()
