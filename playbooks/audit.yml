@@ -1,6 +1,6 @@
 ---
 - name: Audit the networking of CAPO machines
-  hosts: "{{ lookup('capo.networking.play_hosts', capo_hosts | default('')) }}"
+  hosts: "{{ lookup('capo.networking.play_hosts', capo_hosts | default(''), within_limit=true) }}"
   gather_facts: false
   strategy: linear
   # Under a tag of reconcile, nothing would run, and the gate would pass.

@@ -16,6 +16,10 @@ options:
     description: A host pattern, or a list of them. None, or a blank one, means the group C(capo).
     type: list
     elements: raw
+  within_limit:
+    description: Also fail if C(--limit) leaves none of the hosts. For a gate, which must not pass on nothing.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -48,13 +52,15 @@ from ..plugin_utils._inventory import failures, naming
 
 class LookupModule(LookupBase):
     def run(self, terms: list[Any], variables: Mapping[str, Any] | None = None, **kwargs: Any) -> list[str]:
+        self.set_options(direct=kwargs)
+        limit = context.CLIARGS.get("subset") if self.get_option("within_limit") else None
         parts = [part for term in plain(terms) for part in (term if isinstance(term, list) else [term])]
         pattern = ",".join(str(part).strip() for part in parts if part and str(part).strip())
         if not any(context.CLIARGS.get(mode) for mode in ("syntax", "listtasks", "listtags")):
-            self._check(pattern, plain((variables or {}).get("groups", {})))
+            self._check(pattern, limit, plain((variables or {}).get("groups", {})))
         return [pattern or naming.ALL]
 
-    def _check(self, pattern: str, groups: dict[str, list[str]]) -> None:
+    def _check(self, pattern: str, limit: str | None, groups: dict[str, list[str]]) -> None:
         for path, cause in failures.by_path.items():
             finding = error(
                 "inventory_not_loaded", f"inventory {path}", f"It did not load: {cause}", "Nothing was run."
@@ -63,13 +69,16 @@ class LookupModule(LookupBase):
         if naming.ALL not in groups:
             remedy = "Pass -i with a file that ends in capo.yml and holds `plugin: capo.networking.capo`."
             raise AnsibleLookupError(str(error("inventory_not_loaded", "inventory", "It has no group capo.", remedy)))
-        if pattern and not self._matches(pattern, groups):
-            message, remedy = f"{quoted(pattern)} matches no host.", "See the names with ansible-inventory --graph."
+        if (pattern or limit) and not self._matches(pattern or naming.ALL, limit, groups):
+            within = f" within --limit {quoted(limit)}" if limit else ""
+            message = f"{quoted(pattern or naming.ALL)} matches no host{within}."
+            remedy = "See the names with ansible-inventory --graph."
             raise AnsibleLookupError(str(error("nothing_selected", "variable capo_hosts", message, remedy)))
 
-    def _matches(self, pattern: str, groups: dict[str, list[str]]) -> bool:
+    def _matches(self, pattern: str, limit: str | None, groups: dict[str, list[str]]) -> bool:
         # A copy, because --limit has already narrowed the real inventory.
         inventory = InventoryManager(self._loader, parse=False)
+        inventory.subset(limit)
         for group, hosts in groups.items():
             inventory.add_group(group)
             for host in hosts:

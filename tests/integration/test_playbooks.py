@@ -97,6 +97,10 @@ def test_nothing_to_run_on_is_an_error_unless_the_fleet_is_empty(site, ansible):
     machine = cluster.machine()
     run = ansible.release("--limit", machine.host, fails=True, capo_hosts="capo_wrokers")
     assert "'capo_wrokers' matches no host" in run.text
+    run = ansible.playbook(
+        "capo.networking.audit", "--limit", cluster.bastion().host, fails=True, capo_hosts="capo_workers"
+    )
+    assert "'capo_workers' matches no host within --limit" in run.text
 
 
 def test_release(site, ansible, watch):
