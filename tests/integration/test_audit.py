@@ -342,9 +342,11 @@ def test_vips_are_planned_on_what_the_pairs_leave(site, ansible):
     both.object.annotate({PAIRS: VIP})
     ansible.use(cluster)
     audit = ansible.playbook(AUDIT, fails=True, report_files="planned.json", address_pairs_policy="exclusive")
-    real = ansible.reconcile(fails=True, report_files="done.json", address_pairs_policy="exclusive")
+    check = ansible.reconcile("--check", "--diff", fails=True, address_pairs_policy="exclusive")
+    real = ansible.reconcile("--diff", fails=True, report_files="done.json", address_pairs_policy="exclusive")
     planned, done = (Report.at(ansible.folder / name) for name in ("planned.json", "done.json"))
-    assert audit.failed == real.failed == {filled.host}
+    assert audit.failed == check.failed == real.failed == {filled.host}
+    assert [check.outcome(each)["diff"] for each in machines] == [real.outcome(each)["diff"] for each in machines]
     assert [planned.changes(each) for each in machines] == [done.changes(each) for each in machines]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from contextlib import closing
 from dataclasses import replace
 from typing import ClassVar
@@ -15,6 +16,7 @@ from .._report.detail import reservation_changes
 from .._run.connections import Connections
 from .._run.fleet import FleetRun
 from .._run.hosts import Host, Origin
+from .._run.machine import MachineJob
 from .._run.outcome import Outcome, failing_only
 from .._vips.cluster import read_cluster
 from .._vips.keeper import label
@@ -25,6 +27,7 @@ from .field_action import refuse_options
 from .hostless import hostless_clusters
 from .hosts import cloud_for, kubernetes_for, read_host
 from .pairs_action import PairsAction
+from .pretended import plans_behind, pretended_changes
 from .progress import Progress
 from .variables import HostVariables
 
@@ -65,7 +68,16 @@ class VipAction(PairsAction):
         return self._with_hostless(args, result) if args["hostless"] and self._leads(args["machines"]) else result
 
     def run_fleet(self, run: FleetRun, hosts: list[tuple[Host, Settings]], counted: set[str]) -> dict[str, Outcome]:
-        vips = VipRun(run.connections, run.check_mode, run.concurrency, run.max_removals, Progress("vips"))
+        def earlier(names: Collection[str]) -> dict[str, MachineJob]:
+            changes = pretended_changes(self.task_vars, names) if run.check_mode else {}
+            as_pairs = [
+                (host, replace(settings, allow_any=self.variables_of(host.name).flag("address_pairs_allow_any")))
+                for host, settings in hosts
+                if host.name in changes
+            ]
+            return plans_behind(changes, run, self.targets(as_pairs))
+
+        vips = VipRun(run.connections, run.check_mode, run.concurrency, run.max_removals, Progress("vips"), earlier)
         self._result: VipResult = vips.reconcile(self.targets(hosts), only_counted=counted)
         return self._result.outcomes
 
