@@ -9,10 +9,11 @@ import pytest
 from plugins.plugin_utils._events import aspects
 from plugins.plugin_utils._events.copies import environment_for_runs, rejoin_original
 from plugins.plugin_utils._events.event import event_for
-from plugins.plugin_utils._events.observer import workload_subjects
+from plugins.plugin_utils._events.observer import control_plane_kinds, workload_subjects
 from plugins.plugin_utils._events.pending import FLEET, Pending
+from plugins.plugin_utils._events.retries import Retries
 from plugins.plugin_utils._events.settings import Settings, inventory_argument, read_settings
-from plugins.plugin_utils._events.tracker import Tracker
+from plugins.plugin_utils._events.tracker import Seen, Tracker
 from plugins.plugin_utils._events.variables import by_cluster
 from plugins.plugin_utils._findings import CapoError
 from plugins.plugin_utils._inventory.hosts import Selection
@@ -52,6 +53,7 @@ def tracking(kind):
         (kinds.SERVER, {"status": PORTS}, ["ports"]),
         (kinds.OPENSTACK_MACHINE, {"status": PORTS}, ["ports"]),
         (kinds.OPENSTACK_CLUSTER, {"status": {"bastion": PORTS}}, ["ports"]),
+        (kinds.OPENSTACK_CLUSTER, {"status": {"bastion": {"state": "ACTIVE"}}}, ["state"]),
         (kinds.MACHINE_DEPLOYMENT, annotated("capo.networking/security-groups.canary"), ["declaration"]),
         (kinds.MACHINE, annotated("capo.networking/ignore"), ["declaration"]),
         (kinds.MACHINE, annotated("capo.networkng/ignore"), ["declaration"]),
@@ -150,7 +152,7 @@ def test_a_burst_is_taken_whole_and_a_later_change_is_kept():
     pending = Pending(window=1)
     pending.add(OAK, ["ports"], 0)
     pending.add(ELM, ["service"], 0.9)
-    assert pending.take(1.5) == {}
+    assert pending.take(0.95) == {}
     assert pending.take(2) == {OAK: {"ports"}, ELM: {"service"}}
     pending.add(OAK, ["claim"], 2.1)
     assert pending.take(4) == {OAK: {"claim"}}
@@ -165,26 +167,88 @@ def test_changes_that_never_pause_still_get_their_runs():
     assert due == [10, 20.5]
 
 
-def test_only_runs_that_met_an_outage_are_repeated():
+def test_a_restless_cluster_does_not_prolong_anothers_burst():
+    pending = Pending(window=1)
+    pending.add(OAK, ["ports"], 0)
+    pending.add(ELM, ["nodes"], 0.9)
+    assert pending.take(1) == {OAK: {"ports"}, ELM: {"nodes"}}
+
+
+def test_a_cluster_that_never_rests_is_rationed_and_loses_nothing():
+    pending, due = Pending(window=0), []
+    for second in range(100):
+        pending.add(OAK, ["nodes"], second)
+        due += [second] if pending.take(second) else []
+    assert due == [*range(20), 30, 60, 90]
+    pending.add(ELM, ["service"], 100)
+    assert pending.take(100) == {ELM: {"service"}}
+    assert pending.take(120) == {OAK: {"nodes"}}
+
+
+@pytest.mark.parametrize(("cluster", "reason"), [(OAK, "ports"), (FLEET, "timer")])
+def test_what_is_held_back_goes_along_with_what_cannot_wait(cluster, reason):
     pending = Pending(window=0)
-    pending.started([ELM], 0)
-    pending.started([OAK], 10)
-    pending.still_running(20)
-    pending.note_server(21, away=True)
-    pending.started([FLEET], 90)
-    assert pending.take(95) == {}
-    pending.note_server(100, away=False)
-    assert pending.take(100) == {OAK: {"retry"}, FLEET: {"retry"}}
-    pending.note_server(101, away=False)
-    assert pending.take(200) == {}
+    for _change in range(25):
+        pending.add(OAK, ["nodes"], 0)
+        pending.take(0)
+    pending.add(cluster, [reason], 0)
+    assert set().union(*pending.take(0).values()) == {"nodes", reason}
 
 
 def test_a_change_waits_for_the_other_watches_but_not_for_ever():
     pending = Pending(window=1)
-    pending.note_server(0, away=True)
     pending.add(OAK, ["ports"], 50)
-    assert pending.take(55) == {}
-    assert pending.take(60) == {OAK: {"ports"}}
+    assert pending.take(55, in_outage=True) == {}
+    assert pending.take(60, in_outage=True) == {OAK: {"ports"}}
+
+
+def test_only_runs_that_may_have_met_an_outage_are_repeated():
+    retries = Retries()
+    retries.running([ELM], 0)
+    retries.running([OAK], 140)
+    assert retries.due({FLEET}, 200) == set()  # A server that shuts down serves its watches for a minute more.
+    retries.running([FLEET], 300)
+    assert retries.due({FLEET}, 300) == set()
+    assert retries.due(set(), 900) == {OAK, FLEET}
+    assert retries.due(set(), 901) == set()
+
+
+@pytest.mark.parametrize(("ran", "repeated"), [(OAK, {OAK}), (FLEET, {OAK}), (ELM, set())])
+def test_a_workload_clusters_outage_repeats_only_its_own_run(ran, repeated):
+    retries = Retries()
+    retries.running([ran], 0)
+    retries.due({OAK, ("team", "ash")}, 1)
+    assert retries.due({("team", "ash")}, 2) == repeated
+
+
+def test_a_server_that_comes_and_goes_does_not_keep_runs_going():
+    retries = Retries()
+
+    def outage():
+        retries.running([FLEET], 0)
+        retries.due({FLEET}, 0)
+        return bool(retries.due(set(), 0))
+
+    assert [outage() for _each in range(5)] == [True, True, True, False, False]
+    retries.reset_limit()
+    assert outage()
+
+
+def test_one_tenant_cannot_multiply_the_watches_or_crowd_out_others():
+    kubeadm, other = kinds.Kind("controlplane.cluster.x-k8s.io", "KubeadmControlPlane"), kinds.Kind("z.example", "Z")
+    machines = [Seen((OAK,), {}, kinds.Kind("a.example", f"A{number}")) for number in range(1000)]
+    machines += [
+        Seen(((namespace, "ash"),), {}, kind) for namespace, kind in (("a", kubeadm), ("b", other), ("c", other))
+    ]
+    watched = control_plane_kinds(machines)
+    assert (len(watched), watched[:2]) == (8, [other, kubeadm])
+
+
+def test_objects_without_end_are_refused(monkeypatch):
+    monkeypatch.setattr("plugins.plugin_utils._events.tracker._MOST_OBJECTS", 2)
+    tracker, _told = tracking(kinds.NODE)
+    with pytest.raises(CapoError, match="more than 2 objects"):
+        tracker.replace([item({"metadata": {"name": name}}) for name in "abc"])
 
 
 def event(changed, hosts=(), deleting=(), known=(), **settings):
@@ -246,6 +310,8 @@ def inventory(tmp_path, monkeypatch):
 
 
 def test_options_override_the_inventory_file(inventory):
+    (inventory.parent / "..data").mkdir()  # As in a mounted ConfigMap.
+    (inventory.parent / "..data" / inventory.name).touch()
     for given in (inventory, inventory.parent):
         settings = read_settings({"clusters": ["elm"], "context": "b", "interval": None}, given)
         assert (settings.selection, settings.interval) == (Selection(["a"], ["elm"]), 600)
@@ -260,6 +326,9 @@ def test_options_override_the_inventory_file(inventory):
         ({"namespaces": [""]}, "blank value"),
         ({"interval": -1}, "option interval"),
         ({"merge_window": "soon"}, "merge_window"),
+        ({"merge_window": "inf"}, "option merge_window"),
+        ({"workload_kubeconfigs": {"oak": "/oak"}}, "'oak' is not <namespace>/<cluster>"),
+        ({"workload_kubeconfigs": {"a/oak": None}}, "value for a/oak"),
         ({"vips_config": "metalb"}, "'metalb' is not known"),
         ({"where": "a =="}, "JMESPath"),
         ({"inventory": "missing.capo.yml"}, "cannot be read"),

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
-from plugins.plugin_utils._events import aspects, source, watch
+from plugins.plugin_utils._events import aspects, observer, source, watch
 from plugins.plugin_utils._events.settings import Settings
 from plugins.plugin_utils._events.tracker import Tracker
 from plugins.plugin_utils._kube import kinds
@@ -16,6 +16,7 @@ from plugins.plugin_utils._kube.api import KubeApi
 
 TOKEN = "a-token-for-the-script"
 EXPIRED = {"kind": "Status", "code": 410, "message": "too old"}
+CUT = (None, [])
 
 
 def node(version, rack):
@@ -46,6 +47,8 @@ def play(monkeypatch):
                     return
                 asked.append(parse_qs(urlsplit(self.path).query).get("resourceVersion", ["list"])[0])
                 status, lines = script.pop(0)
+                if status is None:
+                    return
                 self.send_response(status)
                 self.end_headers()
                 self.wfile.write(b"".join(json.dumps(line).encode() + b"\n" for line in lines))
@@ -79,6 +82,27 @@ def test_an_expired_watch_lists_again_and_finds_what_it_missed(play, expiry, cap
     assert not caplog.records
 
 
+def test_a_broken_watch_goes_on_once_before_it_lists_again(play, caplog):
+    assert play(listed("1", "x"), CUT, streamed("MODIFIED", node("2", "y")), CUT, (200, []))[0] == ["list", *"1122"]
+    assert not caplog.records
+    assert play(listed("1", "x"), CUT, CUT, listed("2", "x"))[0] == ["list", "1", "1", "list"]
+    assert "[api_unreachable]" in caplog.text
+
+
+def test_a_watch_that_outlives_its_time_in_silence_is_told_and_lists_again(play, caplog, monkeypatch):
+    monkeypatch.setattr(watch, "_WATCH_SECONDS", (0, 0))
+    assert play(listed("1", "x"), CUT, listed("2", "y")) == (["list", "1", "list"], 2)
+    assert "[api_unreachable]" in caplog.text
+
+
+@pytest.mark.parametrize("status", [410, 429])
+def test_a_passing_refusal_is_told_only_if_it_lasts(play, status, caplog):
+    play((status, [{}]), listed("1", "x"))
+    assert not caplog.records
+    play(*[(status, [{}])] * 9)
+    assert len(caplog.records) == 1
+
+
 def test_failures_are_told_once_without_the_token_and_outlasted(play, caplog):
     busy = (503, [{"message": f"no, {TOKEN}"}])
     nonsense = streamed("ADDED", {"metadata": TOKEN})
@@ -91,6 +115,25 @@ def test_failures_are_told_once_without_the_token_and_outlasted(play, caplog):
 
 def test_the_pause_grows_to_a_bound():
     assert watch.backoff(1) <= 0.5 < watch.backoff(4) <= 4 < watch.backoff(10_000) <= 30
+
+
+def test_a_flapping_annotation_does_not_pile_up_threads(monkeypatch):
+    started, ended = [], set()
+    monkeypatch.setattr(watch.Watch, "start", lambda self: started.append(self))
+    monkeypatch.setattr(watch.Watch, "alive", property(lambda self: self not in ended))
+    watches = observer.Observer(Settings(), lambda cluster, reasons: None)
+    watches.adjust()
+    (clusters,) = (each.tracker for each in started if each.subject.kind == kinds.CLUSTER)
+    started.clear()
+
+    for vips in ["[]", "kube-vip"] * 50:
+        metadata = {"namespace": "team", "name": "oak", "annotations": {"capo.networking/vips": vips}}
+        clusters.update({"metadata": metadata, "spec": {"infrastructureRef": {"kind": "OpenStackCluster"}}})
+        watches.adjust()
+    assert len(started) == 15
+    ended.update(started)
+    watches.adjust()
+    assert len(started) == 18
 
 
 def test_changes_during_a_run_become_one_event_after_it(monkeypatch):
@@ -112,3 +155,24 @@ def test_changes_during_a_run_become_one_event_after_it(monkeypatch):
         return [queue.get_nowait()["capo"]["reasons"] for _event in range(queue.qsize())]
 
     assert asyncio.run(story()) == [["claim", "ports"]]
+
+
+def test_the_timer_counts_from_the_end_of_a_run_for_the_fleet(monkeypatch):
+    monkeypatch.setattr(source, "monotonic", lambda: 0)
+
+    async def story():
+        queue, run_ends = asyncio.Queue(), asyncio.Event()
+        events = source.Source(Settings(interval=60), queue)
+        monkeypatch.setattr(events._observer, "adjust", lambda: None)
+        await events._step(0)
+        run = asyncio.create_task(run_ends.wait(), name="action::run_playbook::ruleset::rule")
+        await events._step(100)
+        run_ends.set()
+        await run
+        counts = []
+        for second in (159, 160):
+            await events._step(second)
+            counts.append(queue.qsize())
+        return counts
+
+    assert asyncio.run(story()) == [1, 2]

@@ -96,6 +96,7 @@ def _openstack_cluster(item: Json) -> Json:
         "declaration": _declared(item, groups=groups, bastion=_networking(dig(item, "spec", "bastion", "spec"))),
         "pause": _paused(item),
         "ports": _port_ids(dig(item, "status", "bastion")),
+        "state": dig(item, "status", "bastion", "state"),
     }
 
 
@@ -106,7 +107,7 @@ def _machine(item: Json) -> Json:
 
 def _control_plane_kind(machine: Json) -> kinds.Kind | None:
     owner = control_plane_of(machine) if is_openstack(machine) else None
-    return owner.kind if owner else None
+    return owner.kind if owner and owner.kind.group else None
 
 
 def _server(item: Json) -> Json:

@@ -2,23 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import lru_cache, partial
 
 from .._data import Json
 from .._kube import kinds, workload
 from .._kube.api import KubeApi
-from .._plan.syntax import DeclarationError
 from .._vips.config import Config, parse_config
 from .._vips.workload import ADDRESS_POOL, CONFIG_MAP, L2_ADVERTISEMENT, SERVICE
 from . import aspects
+from .pending import FLEET
 from .settings import Settings
 from .tracker import ClusterKey, Seen, Tracker
 from .variables import ClusterVariables
 from .watch import Subject, Watch
 
 _LEADING = (kinds.CLUSTER, kinds.MACHINE)
+# No run reads the fleet without these. Trouble with another kind, such as its webhook's, is not the server's outage.
+_VITAL = aspects.MANAGEMENT.keys() - {kinds.ADDRESS_CLAIM}
+# A tenant can name any kind as a Machine's owner, and each costs threads.
+_MOST_CONTROL_PLANE_KINDS = 8
+_CONTROL_PLANE_GROUP = "controlplane.cluster.x-k8s.io"
+# A stopped watch keeps its thread and socket for up to a minute or so, and an annotation can flap much faster.
+_MOST_ENDING_PER_SERVER = 15
 
 
 class Observer:
@@ -26,17 +34,19 @@ class Observer:
         self._settings = settings
         self._report = report
         self._watches: dict[Subject, Watch] = {}
+        self._ending: list[Watch] = []
         self._adjusted_at: int | None = None
         self._variables: dict[ClusterKey, ClusterVariables] = {}
 
-    @property
-    def settled(self) -> bool:
+    def settled(self, *, with_workloads: bool) -> bool:
         """Every watch has had its first try, so a run that starts now misses nothing."""
-        return all(watch.tried for watch in self._watches.values()) and self._adjusted_at == self._version()
+        awaited = (watch for subject, watch in self._watches.items() if with_workloads or not subject.workload)
+        return all(watch.tried for watch in awaited) and self._adjusted_at == self._version()
 
-    @property
-    def management_away(self) -> bool:
-        return any(watch.away for subject, watch in self._watches.items() if not subject.workload)
+    def away(self) -> set[ClusterKey]:
+        """The workload clusters that are out of reach, and FLEET if the management cluster is."""
+        failing = (subject for subject, watch in self._watches.items() if watch.away)
+        return {subject.workload or FLEET for subject in failing if subject.workload or subject.kind in _VITAL}
 
     def clusters(self) -> set[ClusterKey]:
         return {cluster for kind in _LEADING for seen in self._seen(kind) for cluster in seen.clusters}
@@ -48,15 +58,19 @@ class Observer:
         self._variables, self._adjusted_at = variables, None
 
     def adjust(self) -> None:
-        if (version := self._version()) == self._adjusted_at:
+        if (version := self._version()) == self._adjusted_at and all(watch.alive for watch in self._ending):
             return
         self._adjusted_at = version
         wanted = set(self._wanted())
         for subject in self._watches.keys() - wanted:
-            self._watches.pop(subject).stop()
+            self._watches[subject].stop()
+            self._ending.append(self._watches.pop(subject))
+        self._ending = [watch for watch in self._ending if watch.alive]
+        ending = Counter(watch.subject.workload for watch in self._ending)
         for subject in wanted - self._watches.keys():
-            self._watches[subject] = self._watch(subject)
-            self._watches[subject].start()
+            if ending[subject.workload] < _MOST_ENDING_PER_SERVER:
+                self._watches[subject] = self._watch(subject)
+                self._watches[subject].start()
 
     def close(self) -> None:
         for watch in self._watches.values():
@@ -71,7 +85,7 @@ class Observer:
                 yield from watch.tracker.seen()
 
     def _wanted(self) -> Iterator[Subject]:
-        control_planes = {seen.lead for seen in self._seen(kinds.MACHINE) if seen.lead}
+        control_planes = control_plane_kinds(self._seen(kinds.MACHINE))
         namespaces: list[str | None] = list(self._settings.selection.namespaces) or [None]
         for kind in (*aspects.MANAGEMENT, *control_planes):
             yield from (Subject(kind, namespace) for namespace in namespaces)
@@ -114,6 +128,14 @@ class Observer:
         return not names or not cluster[1] or cluster[1] in names or "/".join(cluster) in names
 
 
+def control_plane_kinds(machines: Iterable[Seen]) -> list[kinds.Kind]:
+    """Those that the most namespaces use, so that one tenant cannot crowd out the others'."""
+    uses = {(seen.lead, namespace) for seen in machines if seen.lead for namespace, _name in seen.clusters}
+    users = Counter(kind for kind, _namespace in uses)
+    ranked = sorted(users, key=lambda kind: (-users[kind], kind.group != _CONTROL_PLANE_GROUP, kind.group, kind.name))
+    return ranked[:_MOST_CONTROL_PLANE_KINDS]
+
+
 def workload_subjects(cluster: ClusterKey, config: Config) -> Iterator[Subject]:
     """The other VIP sources read nothing from the workload cluster."""
     if "metallb" in config.sources:
@@ -129,5 +151,5 @@ def workload_subjects(cluster: ClusterKey, config: Config) -> Iterator[Subject]:
 def _parsed(annotation: str) -> Config | None:
     try:
         return parse_config(annotation)
-    except DeclarationError:
+    except Exception:  # noqa: BLE001 - no annotation may end the source
         return None  # The run that this annotation causes says what is wrong with it.

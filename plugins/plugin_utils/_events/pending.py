@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from .tracker import ClusterKey
 
@@ -12,54 +13,59 @@ Changes = dict[ClusterKey, set[str]]
 
 # Changes that never pause get their run after this many windows.
 _MOST_WINDOWS = 10
-# A run may fail on a server that is going down before any watch notices.
-_OUTAGE_MARGIN = 2.0
 # After an outage the watches come back one by one, and one run should serve them all.
 _RECOVERY = 10.0
+# Two controllers that fight over a label would otherwise keep runs going, and every other cluster waiting for them.
+_ALLOWANCE, _SECONDS_TO_EARN_ONE = 20, 30.0
+_NEVER_HELD_BACK = frozenset({"ports", "capo_rewrite", "claim", "deleting", "timer", "retry"})
+
+
+@dataclass
+class _Burst:
+    first: float
+    last: float
+    reasons: set[str] = field(default_factory=set)
+
+    @property
+    def rationed(self) -> bool:
+        return self.reasons.isdisjoint(_NEVER_HELD_BACK)
 
 
 class Pending:
     def __init__(self, window: float) -> None:
         self._window = window
         self._lock = threading.Lock()
-        self._changes: Changes = {}
-        self._first = self._last = 0.0
-        self._running: list[ClusterKey] = []
-        self._ran_until: dict[ClusterKey, float] = {}
-        self._away_since: float | None = None
+        self._bursts: dict[ClusterKey, _Burst] = {}
+        #: When each cluster will have its whole allowance of runs again.
+        self._rested_at: dict[ClusterKey, float] = {}
 
     def add(self, cluster: ClusterKey, reasons: Iterable[str], now: float) -> None:
         with self._lock:
-            if not self._changes:
-                self._first = now
-            self._last = now
-            self._changes.setdefault(cluster, set()).update(reasons)
+            burst = self._bursts.setdefault(cluster, _Burst(now, now))
+            burst.last = now
+            burst.reasons.update(reasons)
 
-    def take(self, now: float) -> Changes:
-        """All that waits, once it is due. A change that comes later waits for a run of its own."""
+    def clear(self) -> None:
         with self._lock:
-            if now < min(self._last + self._window, self._first + self._window * _MOST_WINDOWS):
+            self._bursts.clear()
+
+    def take(self, now: float, *, in_outage: bool = False) -> Changes:
+        """What waits, once any cluster's burst is over. A change that comes later waits for a run of its own."""
+        with self._lock:
+            ready = {cluster: burst for cluster, burst in self._bursts.items() if self._may_run(cluster, burst, now)}
+            if not any(now >= self._due_at(burst, in_outage=in_outage) for burst in ready.values()):
                 return {}
-            if self._away_since is not None and now < self._first + _RECOVERY:
-                return {}
-            changes, self._changes = self._changes, {}
-            return changes
+            self._rested_at = {cluster: at for cluster, at in self._rested_at.items() if at > now}
+            for cluster, burst in ready.items():
+                if burst.rationed:
+                    self._rested_at[cluster] = self._rested_at.get(cluster, now) + _SECONDS_TO_EARN_ONE
+            taken = list(self._bursts if FLEET in ready else ready)
+            return {cluster: self._bursts.pop(cluster).reasons for cluster in taken}
 
-    def started(self, clusters: Iterable[ClusterKey], now: float) -> None:
-        horizon = (now if self._away_since is None else self._away_since) - _OUTAGE_MARGIN
-        self._ran_until = {cluster: until for cluster, until in self._ran_until.items() if until >= horizon}
-        self._running = list(clusters)
-        self.still_running(now)
+    def _may_run(self, cluster: ClusterKey, burst: _Burst, now: float) -> bool:
+        owed = self._rested_at.get(cluster, now) - now
+        return not burst.rationed or owed <= (_ALLOWANCE - 1) * _SECONDS_TO_EARN_ONE
 
-    def still_running(self, now: float) -> None:
-        self._ran_until.update(dict.fromkeys(self._running, now))
-
-    def note_server(self, now: float, *, away: bool) -> None:
-        """Runs that met an outage of the management cluster have failed, so they are repeated after it."""
-        if away and self._away_since is None:
-            self._away_since = now
-        elif not away and self._away_since is not None:
-            for cluster, until in self._ran_until.items():
-                if until >= self._away_since - _OUTAGE_MARGIN:
-                    self.add(cluster, ["retry"], now)
-            self._away_since = None
+    def _due_at(self, burst: _Burst, *, in_outage: bool) -> float:
+        over = min(burst.last + self._window, burst.first + self._window * _MOST_WINDOWS)
+        return max(over, burst.first + _RECOVERY) if in_outage else over

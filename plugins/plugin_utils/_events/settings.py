@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -39,6 +41,8 @@ OPTION_SPEC: dict[str, Json] = {
 
 @dataclass(frozen=True)
 class Settings:
+    #: The file that gave the defaults.
+    inventory: Path | None = None
     connection: Json = field(default_factory=dict, repr=False)
     selection: Selection = field(default_factory=Selection)
     where: str | None = None
@@ -69,13 +73,14 @@ def read_settings(arguments: Mapping[str, Any], inventory: Path | None) -> Setti
     connection = config.connection_options(in_file, path) if path else {}
     connection |= kube_options.validated(kube_options.among(given), _SUBJECT)
     return Settings(
+        inventory=path,
         connection=kube_options.with_environment(connection),
         selection=Selection(options["namespaces"], options["clusters"], options["label_selector"]),
         where=options["where"],
         interval=options["interval"],
         merge_window=options["merge_window"],
         vips=_vips(options["vips_config"]),
-        workload_kubeconfigs=options["workload_kubeconfigs"],
+        workload_kubeconfigs=_kubeconfigs(options["workload_kubeconfigs"]),
     )
 
 
@@ -84,15 +89,17 @@ def _inventory_file(option: str | None, argument: Path | None) -> Path | None:
         return Path(option).expanduser()
     if argument is None or not argument.is_dir():
         return argument if argument and argument.name.endswith(_SUFFIXES) else None
-    found = sorted(
-        path
-        for path in argument.rglob("*")
-        if path.name.endswith(_SUFFIXES) and not {"group_vars", "host_vars"} & set(path.relative_to(argument).parts)
-    )
+    found = sorted(path for path in argument.rglob("*") if _is_source(path.relative_to(argument)))
     if len(found) > 1:
         message = f"It holds {some_of(found)}, and a source watches what one file names."
         raise CapoError("invalid_option", f"inventory {argument}", message, "Start a rulebook for each file.")
     return next(iter(found), None)
+
+
+def _is_source(path: Path) -> bool:
+    """Ansible skips hidden names too. A mounted ConfigMap holds each of its files again under one."""
+    skipped = any(part.startswith(".") or part in ("group_vars", "host_vars") for part in path.parts)
+    return path.name.endswith(_SUFFIXES) and not skipped
 
 
 def _read(path: Path) -> Json:
@@ -122,9 +129,19 @@ def _validated(given: Json) -> Json:
         raise CapoError("invalid_option", _SUBJECT, f"{result.error_messages[0].rstrip('.')}.", "Correct it.")
     options: Json = result.validated_parameters
     for name in ("interval", "merge_window"):
-        if not options[name] >= 0:
+        if not 0 <= options[name] < math.inf:
             raise CapoError("invalid_option", f"option {name}", f"It is {options[name]}.", "Give seconds, from 0.")
     return options
+
+
+def _kubeconfigs(given: Json) -> Json:
+    subject, remedy = "option workload_kubeconfigs", "Write entries like team-a/oak: /etc/capo/oak.kubeconfig."
+    for key, value in given.items():
+        if not re.fullmatch(r"[a-z0-9-]+/[a-z0-9.-]+", str(key)):
+            raise CapoError("invalid_option", subject, f"{quoted(key)} is not <namespace>/<cluster>.", remedy)
+        if not (value and isinstance(value, (str, dict))):
+            raise CapoError("invalid_option", subject, f"The value for {key} is not a kubeconfig's path.", remedy)
+    return given
 
 
 def _vips(value: Any) -> Config | None:

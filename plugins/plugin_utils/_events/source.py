@@ -21,6 +21,7 @@ from .event import clusters_in, event_for
 from .log import finding_of, log
 from .observer import Observer
 from .pending import FLEET, Changes, Pending
+from .retries import Retries
 from .settings import Settings, inventory_argument, read_settings
 from .tracker import ClusterKey
 from .variables import read_variables
@@ -38,7 +39,7 @@ async def serve(queue: asyncio.Queue[Json], arguments: Mapping[str, Any]) -> Non
     settings = read_settings(arguments, inventory)
     if inventory:
         os.environ.update(environment_for_runs(inventory, os.environ, Path.cwd()))
-    await Source(settings, queue, inventory).run()
+    await Source(settings, queue, inventory or settings.inventory).run()
 
 
 def action_is_running() -> bool:
@@ -56,8 +57,11 @@ class Source:
         self._queue = queue
         self._pending = Pending(settings.merge_window)
         self._observer = Observer(settings, lambda cluster, reasons: self._pending.add(cluster, reasons, monotonic()))
+        self._retries = Retries()
+        #: The clusters of the last event.
+        self._running: list[ClusterKey] = []
         self._failures = 0
-        self._next_timer = 0.0
+        self._next_try = self._next_timer = 0.0
         self._with_variables: set[ClusterKey] = set()
         self._variables_stale = asyncio.Event()
 
@@ -84,8 +88,8 @@ class Source:
     async def _read_variables(self) -> None:
         try:
             variables = await read_variables(self._inventory) if self._inventory else {}
-        except CapoError as failure:
-            log.warning("%s", failure)
+        except Exception as failure:  # noqa: BLE001 - the task that refreshes them would end without a word
+            log.warning("%s", finding_of(failure, f"inventory {self._inventory}"))
             return
         self._with_variables = set(variables)
         self._observer.use(variables)
@@ -101,22 +105,34 @@ class Source:
 
     async def _settle(self) -> None:
         deadline = monotonic() + _LONGEST_START
-        while not self._observer.settled and monotonic() < deadline:
+        while True:
             self._observer.adjust()
+            if self._observer.settled(with_workloads=monotonic() < deadline):
+                break
             await asyncio.sleep(_TICK)
-        self._pending.take(float("inf"))  # The first run covers what the first lists have reported.
+        self._pending.clear()  # The first run covers what the first lists have reported.
 
     async def _step(self, now: float) -> None:
         self._observer.adjust()
-        self._pending.note_server(now, away=self._observer.management_away)
+        away = self._observer.away()
+        for cluster in self._retries.due(away, now):
+            self._pending.add(cluster, ["retry"], now)
         if action_is_running():
-            self._pending.still_running(now)
+            self._note_run(now)
+            return
+        if now < self._next_try:
             return
         if self._settings.interval and now >= self._next_timer:
             self._next_timer = now + self._settings.interval
             self._pending.add(FLEET, ["timer"], now)
-        if changes := self._pending.take(now):
+        if changes := self._pending.take(now, in_outage=FLEET in away):
             await self._emit(changes)
+
+    def _note_run(self, now: float) -> None:
+        self._retries.running(self._running, now)
+        if self._running == [FLEET]:
+            # From its end, or a run that is longer than the interval would be followed by the next at once.
+            self._next_timer = now + self._settings.interval
 
     async def _emit(self, changes: Changes) -> None:
         known = self._observer.clusters()
@@ -127,21 +143,22 @@ class Source:
                 log.warning("Changes wait for a run. %s", finding_of(failure, "the management cluster"))
             self._failures += 1
             for cluster, reasons in changes.items():
-                self._pending.add(cluster, reasons, monotonic())
-            await asyncio.sleep(backoff(self._failures, LONGEST_PAUSE_IN_OUTAGE))
+                self._pending.add(cluster, reasons | {"retry"}, monotonic())
+            self._next_try = monotonic() + backoff(self._failures, LONGEST_PAUSE_IN_OUTAGE)
             return
         self._failures = 0
         if event is None:
             return
         clusters = clusters_in(event)
-        if clusters == [FLEET]:
-            self._next_timer = monotonic() + self._settings.interval
+        if event["capo"]["reasons"] != ["retry"]:
+            self._retries.reset_limit()
         if "start" not in event["capo"]["reasons"] and not self._with_variables.issuperset(clusters):
             self._variables_stale.set()  # A new cluster, or the whole fleet.
         names = "the fleet" if clusters == [FLEET] else ", ".join(map("/".join, clusters))
         log.info("Event for %s: %s.", names, ", ".join(event["capo"]["reasons"]))
         await self._queue.put(event)
-        self._pending.started(clusters, monotonic())
+        self._running = clusters
+        self._note_run(monotonic())
 
     def _describe(self, selection: Selection) -> Json:
         with closing(self._observer.management()) as api:

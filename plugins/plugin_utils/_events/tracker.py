@@ -9,10 +9,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._data import Json
+from .._findings import CapoError
 from .aspects import Interest
 
 #: A namespace and a cluster's name. An empty name stands for every cluster in the namespace.
 ClusterKey = tuple[str, str]
+
+# A workload cluster's server is a tenant's, and could otherwise fill our memory with objects that never go.
+_MOST_OBJECTS = 100_000
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Tracker:
         self._interest = interest
         self._clusters_of = clusters_of
         self._report = report
-        self._seen: dict[tuple[str, str], Seen] = {}
+        self._seen: dict[bytes, Seen] = {}
         self.version = 0
 
     def seen(self) -> list[Seen]:
@@ -50,10 +54,14 @@ class Tracker:
     def update(self, item: Json) -> None:
         digests = {reason: _digest(value) for reason, value in self._interest.aspects(item).items() if value}
         now = Seen(tuple(self._clusters_of(item)), digests, self._interest.lead(item))
-        before = self._seen.get(_key(item))
+        key = _key(item)
+        before = self._seen.get(key)
         if now == before:
             return
-        self._seen[_key(item)] = now
+        if before is None and len(self._seen) >= _MOST_OBJECTS:
+            message = f"There are more than {_MOST_OBJECTS} objects of this kind."
+            raise CapoError("watch_failed", "its API server", message, "Look for what keeps making them.")
+        self._seen[key] = now
         self.version += 1
         if before is None:
             counted = self._interest.on_arrival
@@ -64,7 +72,7 @@ class Tracker:
     def remove(self, item: Json) -> None:
         self._forget(_key(item))
 
-    def _forget(self, key: tuple[str, str]) -> None:
+    def _forget(self, key: bytes) -> None:
         before = self._seen.pop(key, None)
         self.version += 1
         if before and self._interest.on_departure:
@@ -75,8 +83,8 @@ class Tracker:
             self._report(cluster, reasons)
 
 
-def _key(item: Json) -> tuple[str, str]:
-    return item["metadata"].get("namespace", ""), item["metadata"]["name"]
+def _key(item: Json) -> bytes:
+    return _digest([item["metadata"].get("namespace", ""), item["metadata"]["name"]])
 
 
 def _digest(value: Any) -> bytes:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 
+from .._findings import printable
 from .._http import ApiError
 from .._kube.api import KubeApi
 from .._kube.kinds import Kind
@@ -23,6 +24,7 @@ LONGEST_PAUSE_IN_OUTAGE = 8.0
 _SHORTEST_WATCH = 1.0
 _STEADY = 10.0
 _LOOK_FOR_KIND_AGAIN = 60.0
+_PASSING_WITHOUT_CONCERN = 4
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ class Subject:
 
     def __str__(self) -> str:
         place = f" in namespace {self.namespace}" if self.namespace else ""
-        return self.kind.name + place + (f" of Cluster {'/'.join(self.workload)}" if self.workload else "")
+        cluster = f" of Cluster {'/'.join(self.workload)}" if self.workload else ""
+        return printable(self.kind.name + place + cluster)  # A kind of control plane is a tenant's text.
 
 
 def backoff(failures: int, longest: float = _LONGEST_PAUSE) -> float:
@@ -49,16 +52,24 @@ class Watch:
         self.tracker = tracker
         #: It has listed, or has failed to.
         self.tried = False
-        #: The server does not answer. One that refuses is not away.
+        #: The server does not answer, or not to our credential. One that only lacks a right for us is not away.
         self.away = False
         self._connect = connect
         self._selectors = {"fieldSelector": f"metadata.name={subject.name}"} if subject.name else {}
+        self._thread = threading.Thread(target=self.run, name=f"watch {subject}", daemon=True)
         self._stopped = threading.Event()
         self._failures = 0
         self._complaint = ""
+        #: The resourceVersion from which to go on.
+        self._version = ""
+        self._accepted_at: float | None = None
+
+    @property
+    def alive(self) -> bool:
+        return self._thread.is_alive()
 
     def start(self) -> None:
-        threading.Thread(target=self.run, name=f"watch {self.subject}", daemon=True).start()
+        self._thread.start()
 
     def stop(self) -> None:
         """The thread ends when its request next yields or expires, and reports nothing more."""
@@ -72,8 +83,10 @@ class Watch:
                     if api.serves(self.subject.kind):
                         self._follow(api)
                         continue
-                self.tried, self.away = True, False
-                self._stopped.wait(_LOOK_FOR_KIND_AGAIN)
+                # A server that has just started may not show its custom resources yet, so it is asked again soon.
+                self.tried, self.away = True, self.away and bool(self._version)
+                self._failures += 1
+                self._stopped.wait(backoff(self._failures, _LOOK_FOR_KIND_AGAIN))
             except Exception as failure:  # noqa: BLE001 - whatever a tenant's server sends, the watch must go on
                 self._failed(failure)
                 urgent = self.away and not self.subject.workload
@@ -81,47 +94,62 @@ class Watch:
 
     def _follow(self, api: KubeApi) -> None:
         kind, namespace = self.subject.kind, self.subject.namespace
-        items, version = api.snapshot(kind, namespace, self._selectors)
+        items, self._version = api.snapshot(kind, namespace, self._selectors)
         if not self._stopped.is_set():
             self.tracker.replace(items)
         del items
         self.tried = True
+        just_broke = False
         while not self._stopped.is_set():
-            started = time.monotonic()
+            started, seconds = time.monotonic(), random.randint(*_WATCH_SECONDS)
+            self._accepted_at = None
             try:
-                version = self._stream(api, version)
+                self._stream(api, seconds)
+                just_broke = False
+            except ApiError as failure:
+                # Load balancers cut idle connections. Only the next try tells that from an outage.
+                was_cut = failure.status is None and time.monotonic() < started + seconds
+                if not was_cut or (just_broke and not self._was_steady()):
+                    raise
+                just_broke = True
             finally:
-                if time.monotonic() - started > _STEADY:
+                if self._was_steady():
                     self._failures = 0
             self._stopped.wait(started + _SHORTEST_WATCH - time.monotonic())
 
-    def _stream(self, api: KubeApi, version: str) -> str:
-        """Returns the resourceVersion from which to go on."""
-        query = {**self._selectors, "resourceVersion": version}
-        for event in api.watch(self.subject.kind, self.subject.namespace, query, random.randint(*_WATCH_SECONDS)):
+    def _was_steady(self) -> bool:
+        return self._accepted_at is not None and time.monotonic() - self._accepted_at > _STEADY
+
+    def _stream(self, api: KubeApi, seconds: int) -> None:
+        query = {**self._selectors, "resourceVersion": self._version}
+        for event in api.watch(self.subject.kind, self.subject.namespace, query, seconds):
             if self._stopped.is_set():
                 break
             if not event:
                 self._accepted()
                 continue
-            version = event["object"]["metadata"]["resourceVersion"]
+            self._version = event["object"]["metadata"]["resourceVersion"]
             if event["type"] == "DELETED":
                 self.tracker.remove(event["object"])
             elif event["type"] != "BOOKMARK":
                 self.tracker.update(event["object"])
-        return version
 
     def _accepted(self) -> None:
         if self._complaint:
             log.info("Watching %s again.", self.subject)
-        self.away, self._complaint = False, ""
+        self.away, self._complaint, self._accepted_at = False, "", time.monotonic()
 
     def _failed(self, failure: Exception) -> None:
-        self.tried = True
         self._failures += 1
-        if isinstance(failure, ApiError) and failure.status == 410:
-            return  # Our place in the history has expired, and the next list makes up for it.
-        self.away = is_outage(failure)
+        status = failure.status if isinstance(failure, ApiError) else None
+        # A healthy server gives a 410 when our place in its history has expired, which the next list makes up for,
+        # and a 429 while it fills its cache of a kind.
+        passing = status in (410, 429)
+        if passing and self._failures <= _PASSING_WITHOUT_CONCERN:
+            return
+        self.tried = True
+        if not passing:
+            self.away = is_outage(failure) or status == 401
         finding = finding_of(failure, self.subject)
         if finding.code != self._complaint and not self._stopped.is_set():
             log.warning("Not watching %s, and trying again. %s", self.subject, finding)
@@ -129,5 +157,4 @@ class Watch:
 
 
 def is_outage(failure: Exception) -> bool:
-    """A 429 is none: a healthy server gives it to the first watch of a kind, while it fills its cache."""
     return isinstance(failure, ApiError) and (failure.status is None or failure.status >= 500)

@@ -39,11 +39,11 @@ options:
     description: A JMESPath test on a host's variables. A cluster of which no host passes gives no event.
     type: str
   interval:
-    description: Seconds from one event for the whole fleet to the next, which repairs drift. 0 turns the timer off.
+    description: Seconds from the end of a run for the whole fleet to the next, which repairs drift. 0 for no timer.
     type: float
     default: 600
   merge_window:
-    description: Seconds without a change that end a burst. A burst that does not end gets an event after ten windows.
+    description: Seconds without a change that end a cluster's burst. One that goes on gets an event after ten windows.
     type: float
     default: 0.5
   vips_config:
