@@ -1,6 +1,6 @@
 """The rulebook under the real ansible-rulebook, with the example's RBAC. It is slow to start, so phases share one."""
 
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 
 import pytest
@@ -56,22 +56,34 @@ class Story:
         for machine in machines:
             self.rulebook.wait_until(lambda m=machine: m.pairs() == sorted(pairs), f"{pairs} on {machine.name}")
 
-    def reasons_since(self, count):
-        return {reason for event in self.rulebook.events[count:] for reason in event.reasons}
+    @contextmanager
+    def causing(self, reason, cluster=None):
+        """A run that is still under way may apply the change before its own event comes."""
+        count, cluster = len(self.rulebook.events), cluster or self.oak
+        yield
+
+        def fits(event):
+            return reason in event.reasons and (f"{cluster.namespace}/{cluster.name}" in event.scope or retried(event))
+
+        self.rulebook.wait_until(lambda: any(map(fits, self.rulebook.events[count:])), f"an event for {reason}")
+
+
+def retried(event):
+    """A slow machine's time-outs can cause that at any moment, and for the whole fleet."""
+    return "retry" in event.reasons
 
 
 def a_new_machine(story):
-    story.expect(story.workers.add(), BASE)
-    assert story.rulebook.events[-1].scope == f"{story.oak.namespace}/oak"
-    assert "ports" in story.rulebook.events[-1].reasons
+    with story.causing("ports"):
+        story.expect(story.workers.add(), BASE)
 
 
 def a_port_emptied_by_capo(story):
     machine = story.workers.machines[0]
     machine.set_pairs([])
-    machine.infra.annotate({CAPO_PAIRS: "[null]"})
+    with story.causing("capo_rewrite"):
+        machine.infra.annotate({CAPO_PAIRS: "[null]"})
     story.expect([machine], BASE)
-    assert "capo_rewrite" in story.rulebook.events[-1].reasons
 
 
 def a_new_service(story):
@@ -80,15 +92,13 @@ def a_new_service(story):
         workload.pool("public", ["10.6.0.232/29"])
         workload.advertise("all")
         workload.service("web", VIP)
-        story.oak.object.annotate({VIPS: "metallb"})
+        with story.causing("service"):  # By the first list.
+            story.oak.object.annotate({VIPS: "metallb"})
         story.expect(story.workers.machines, [*BASE, VIP])
-        # An earlier run may have done that. The next Service must come by the watch, not by its first list.
-        story.rulebook.wait_until(lambda: "service" in story.reasons_since(0), "the first list of Services")
 
-        count = len(story.rulebook.events)
-        workload.service("mail", "10.6.0.234")
+        with story.causing("service"):  # By the watch.
+            workload.service("mail", "10.6.0.234")
         story.expect(story.workers.machines, [*BASE, VIP, "10.6.0.234"])
-        story.rulebook.wait_until(lambda: "service" in story.reasons_since(count), "the Service's event")
 
         story.oak.object.annotate({VIPS: None})
         story.expect(story.workers.machines, BASE)
@@ -96,19 +106,17 @@ def a_new_service(story):
 
 def changes_while_the_server_is_away(story):
     """The 50 machines appear at once, however long it takes to make them."""
-    story.rulebook.wait_for_rest(3)
-    runs = story.rulebook.runs
     with story.relay.away():
-        story.rulebook.wait_until(lambda: story.relay.refused, "a try to connect again")
+        story.rulebook.wait_until(lambda: "Not watching OpenStackServer" in story.rulebook.text, "a complaint")
         old = story.workers.machines[0]
         old.object.annotate({PAIRS: LATER})
         burst = story.workers.add(50)
+        count = len(story.rulebook.events)
     story.expect([old], [*BASE, LATER])
     story.expect(burst, BASE)
     story.rulebook.wait_for_rest()
-    assert story.rulebook.runs - runs <= 3
-    assert "Not watching OpenStackServer" in story.rulebook.text
-    assert "Watching OpenStackServer" in story.rulebook.text
+    assert len(story.rulebook.events[count:]) <= 3
+    story.rulebook.wait_until(lambda: "Watching OpenStackServer" in story.rulebook.text, "word of the return")
 
 
 def a_deleting_cluster_without_hosts(story, elm):
@@ -117,9 +125,9 @@ def a_deleting_cluster_without_hosts(story, elm):
     for machine in elm.site.kube.list("Machine", elm.namespace):
         elm.site.kube.patch("Machine", elm.namespace, machine["metadata"]["name"], {"metadata": {"finalizers": None}})
         elm.site.kube.delete("Machine", elm.namespace, machine["metadata"]["name"])
-    elm.object.start_deleting()
+    with story.causing("deleting", elm):
+        elm.object.start_deleting()
     story.rulebook.wait_until(lambda: not elm.cloud.find("port", description=mark), "the reservation's release")
-    assert f"{elm.namespace}/elm" in story.rulebook.events[-1].scope
 
 
 def test_changes_are_applied_with_nobody_starting_a_run(site, ansible):
@@ -144,7 +152,8 @@ def test_changes_are_applied_with_nobody_starting_a_run(site, ansible):
         unselected.object.annotate({PAIRS: LATER})
         workers.machines[0].object.annotate({"example.org/note": "{{ 6 * 7 }}"})
         rulebook.wait_for_rest()
-        assert rulebook.runs == 1, "our own records, or changes that are not ours, caused a run"
+        reasons = {reason for event in rulebook.events for reason in event.reasons} - {"retry"}
+        assert reasons == {"start"}, "our own records, or changes that are not ours, caused a run"
 
         a_new_machine(story)
         a_port_emptied_by_capo(story)
@@ -167,14 +176,15 @@ def test_an_idle_fleet_gets_only_the_timers_runs(site, ansible):
     with ExitStack() as stack:
         workload = stack.enter_context(borrowed_workload(site))
         workload.serve(cluster)
-        rulebook = stack.enter_context(running_rulebook(ansible, capo_events_interval=3))
+        rulebook = stack.enter_context(running_rulebook(ansible, capo_events_interval=1))
         stack.callback(lambda: print(rulebook.text))
         rulebook.wait_until(lambda: rulebook.runs, "the first run")
         machine.set_pairs([])  # Drift, of which Kubernetes knows nothing.
         rulebook.wait_until(lambda: machine.pairs() == [DECLARED], "the timer's run")
+        rulebook.wait_until(lambda: any("timer" in each.reasons for each in rulebook.events), "the timer's event")
         first, *later = rulebook.events
         assert first.reasons == {"start"}
-        assert {(event.scope, *event.reasons) for event in later} == {("the fleet", "timer")}
+        assert {(event.scope, *event.reasons) for event in later if not retried(event)} <= {("the fleet", "timer")}
 
         # It was idle although its workload cluster is watched, which here only a variable asks for.
         workload.service("web", VIP)

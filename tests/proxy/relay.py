@@ -22,8 +22,6 @@ class Relay:
         self._upstream = (_LOOPBACK, urlsplit(server.url).port or 443)
         self._listener = socket.create_server((_LOOPBACK, 0))
         self.url = f"https://{_LOOPBACK}:{self._listener.getsockname()[1]}"
-        #: How many connections were turned down while it was away.
-        self.refused = 0
         self._away = False
         self._open: set[socket.socket] = set()
         self._lock = threading.Lock()
@@ -32,20 +30,22 @@ class Relay:
     @contextmanager
     def away(self) -> Iterator[None]:
         """Cut every connection, and turn down new ones. The port stays ours, so that nobody else can take it."""
-        self._cut()
+        self._away = True
+        self.cut()
         try:
             yield
         finally:
             self._away = False
 
     def close(self) -> None:
-        self._cut()
+        self._away = True
+        self.cut()
         _hang_up(self._listener)
         self._listener.close()
 
-    def _cut(self) -> None:
+    def cut(self) -> None:
+        """End the connections that are open."""
         with self._lock:
-            self._away = True
             for connection in self._open:
                 _hang_up(connection)
 
@@ -58,7 +58,6 @@ class Relay:
         with client:
             with self._lock:
                 if self._away:
-                    self.refused += 1
                     return
                 self._open.add(client)
             with suppress(OSError), socket.create_connection(self._upstream) as server:

@@ -1,0 +1,167 @@
+"""The event source against real API servers, without ansible-rulebook. No run follows an event here."""
+
+import re
+import threading
+from contextlib import ExitStack, closing, contextmanager
+
+import pytest
+import yaml
+
+from plugins.plugin_utils._events import aspects
+from plugins.plugin_utils._events.tracker import Tracker
+from plugins.plugin_utils._events.watch import Subject, Watch
+from plugins.plugin_utils._http import ApiError
+from plugins.plugin_utils._kube import kinds
+from plugins.plugin_utils._kube.api import KubeApi
+from tests.fleet import Site, credentials
+from tests.fleet.floating import AddressPool
+from tests.fleet.load_balancers import borrowed_workload
+from tests.fleet.rest import wait_until
+from tests.harness.rulebook import Event
+from tests.harness.rulebook_server import own_kubernetes
+from tests.harness.rulebook_source import running_source
+from tests.integration.names import PAIRS, PAIRS_RECORD
+from tests.proxy.relay import Relay
+
+VIPS = "capo.networking/vips"
+
+
+def kubeconfig(server, relay=None):
+    document = yaml.safe_load(credentials.kubeconfig(server))
+    document["clusters"][0]["cluster"]["server"] = (relay or server).url
+    return document
+
+
+def event(cluster, *reasons):
+    return Event(f"{cluster.namespace}/{cluster.name}", frozenset(reasons))
+
+
+def wait_for_log(caplog, words):
+    wait_until(lambda: words in caplog.text, f"'{words}' in the log")
+
+
+@pytest.fixture(autouse=True)
+def own_environment(monkeypatch, caplog):
+    monkeypatch.setattr("plugins.plugin_utils._kube.options.with_environment", dict)
+    caplog.set_level("INFO", "capo.networking.capo_events")
+
+
+def test_each_change_gives_its_reason_and_noise_gives_none(site, caplog):
+    oak = site.cluster(annotations={VIPS: "[metallb, kube-vip]"}, managed_groups=False)
+    workers = oak.deployment()
+    (machine,) = workers.machines
+    oak.control_plane()
+    addresses = AddressPool(oak)
+    claim = addresses.claim(machine)
+    # Nothing leads to this one's workload cluster, which must not hold up the other.
+    site.cluster("elm", oak.namespace, oak.network, annotations={VIPS: "metallb"}, managed_groups=False)
+
+    with ExitStack() as stack:
+        workload = stack.enter_context(borrowed_workload(site))
+        workload.serve(oak)
+        events = stack.enter_context(running_source(kubeconfig=kubeconfig(site.kube.server), namespaces=oak.namespace))
+
+        def gives(reason, outcome=None):
+            """A watch keeps its order, so noise before a change would show here or in the next event."""
+            assert events.next_change() == event(oak, reason)
+            return outcome
+
+        machine.infra.annotate({PAIRS_RECORD: "{}"})
+        gives("pause", machine.infra.annotate({"cluster.x-k8s.io/paused": ""}))
+        gives("template", workers.template.set_pairs(["10.6.0.240"]))
+        for declarer in (oak.object, oak.infra, oak.control_plane_object, workers.object, workers.template):
+            declarer.annotate({"example.org/note": "a"})
+            gives("declaration", declarer.annotate({PAIRS: "10.6.0.241"}))
+        gives("claim", addresses.bind(claim, "198.18.0.9"))
+
+        pool = gives("pool", workload.pool("public", ["10.6.0.232/29"]))
+        gives("pool", pool.patch({"spec": {"addresses": ["10.6.0.224/28"]}}))
+        gives("pool", workload.advertise("all"))
+        gives("pool", workload.kube_vip({"cidr-global": "10.6.0.232/29"}))
+        node = gives("nodes", workload.node(machine))
+        node.patch_status({"conditions": [{"type": "Ready", "status": "True"}]})
+        gives("service", workload.service("web", "10.6.0.233"))
+        gives("nodes", node.patch({"metadata": {"labels": {"rack": "a"}}}))
+        gives("nodes", node.remove())
+        gives("deleting", oak.object.start_deleting())
+        wait_for_log(caplog, "[secret_missing]")
+
+
+def test_a_cut_connection_is_no_outage_and_an_outage_repeats_the_run(site, caplog):
+    oak = site.cluster(annotations={VIPS: "metallb"}, managed_groups=False)
+    oak.deployment()
+
+    with ExitStack() as stack:
+        workload = stack.enter_context(borrowed_workload(site))
+        management = stack.enter_context(closing(Relay(site.kube.server)))
+        tenant = stack.enter_context(closing(Relay(workload.kube.server)))
+        oak.publish_kubeconfig(yaml.safe_dump(kubeconfig(workload.kube.server, tenant)))
+        options = {"kubeconfig": kubeconfig(site.kube.server, management), "namespaces": oak.namespace}
+        events = stack.enter_context(running_source(**options))
+
+        # As a load balancer does with idle connections. The first change shows that the watch is under way.
+        oak.object.annotate({PAIRS: "10.6.0.240"})
+        assert events.next_change() == event(oak, "declaration")
+        management.cut()
+        oak.object.annotate({PAIRS: "10.6.0.241"})
+        assert events.next_change().reasons == {"declaration"}
+        assert not re.search(r"Not watching Cluster .*\[api_unreachable]", caplog.text)
+
+        with tenant.away():
+            wait_for_log(caplog, "Not watching Service")
+            oak.object.annotate({PAIRS: "10.6.0.242"})
+            assert events.next_change().reasons == {"declaration"}
+        assert events.next().reasons == {"retry"}
+
+
+@contextmanager
+def watch_held_after_its_list(server, namespace):
+    """Gives the event that lets it go on, the statuses with which its watches failed, and the changes it told."""
+    go_on, statuses, told = threading.Event(), [], []
+
+    class Api(KubeApi):
+        def watch(self, *arguments):
+            go_on.wait()
+            try:
+                yield from super().watch(*arguments)
+            except ApiError as failure:
+                statuses.append(failure.status)
+                raise
+
+    tracker = Tracker(aspects.PARENT, lambda item: [(namespace, "")], lambda cluster, reasons: told.append(reasons))
+    subject = Subject(kinds.MACHINE_DEPLOYMENT, namespace)
+    held = Watch(subject, lambda: Api({"kubeconfig": kubeconfig(server)}, "it", attempts=1), tracker)
+    held.start()
+    try:
+        wait_until(tracker.seen, "the first list")
+        yield go_on, statuses, told
+    finally:
+        held.stop()
+        go_on.set()
+
+
+def test_it_outlasts_a_restart_of_the_api_server_and_a_410(lab, tmp_path, caplog):
+    with ExitStack() as stack:
+        own = stack.enter_context(own_kubernetes(lab, tmp_path))
+        site = Site(own, crds="builtin")
+        oak = site.cluster(managed_groups=False)
+        workers = oak.deployment()
+        server = site.kube.server
+        events = stack.enter_context(running_source(kubeconfig=kubeconfig(server)))
+        go_on, statuses, told = stack.enter_context(watch_held_after_its_list(server, oak.namespace))
+
+        workers.object.annotate({PAIRS: "10.6.0.240"})
+        assert events.next_change() == event(oak, "declaration")
+        with own.stopped(server):
+            wait_for_log(caplog, "Not watching MachineDeployment")
+        workers.template.set_pairs(["10.6.0.241"])
+        reasons = set()
+        while not reasons >= {"template", "retry"}:
+            reasons |= events.next().reasons
+        assert reasons == {"template", "retry"}, "a new list reported what had not changed"
+
+        # A server that has started anew has no history from before. This watch missed the annotation.
+        wait_for_log(caplog, "Watching MachineDeployment again")
+        go_on.set()
+        wait_until(lambda: told, "the list after the 410")
+        assert (statuses[-1], told) == (410, [{"declaration"}])
