@@ -106,7 +106,7 @@ def a_new_service(story):
 
 def changes_while_the_server_is_away(story):
     """The 50 machines appear at once, however long it takes to make them."""
-    with story.relay.away():
+    with story.causing("declaration"), story.causing("ports"), story.relay.away():
         story.rulebook.wait_until(lambda: "Not watching OpenStackServer" in story.rulebook.text, "a complaint")
         old = story.workers.machines[0]
         old.object.annotate({PAIRS: LATER})

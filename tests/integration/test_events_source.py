@@ -36,8 +36,10 @@ def event(cluster, *reasons):
     return Event(f"{cluster.namespace}/{cluster.name}", frozenset(reasons))
 
 
-def wait_for_log(caplog, words):
-    wait_until(lambda: words in caplog.text, f"'{words}' in the log")
+def wait_for_watch(caplog, kind, word):
+    """By the last word on it, since a slow machine's time-outs may have caused earlier ones."""
+    pattern = rf"(Not watching|Watching) {kind}\b"
+    wait_until(lambda: re.findall(pattern, caplog.text)[-1:] == [word], f"'{word} {kind}' in the log")
 
 
 @pytest.fixture(autouse=True)
@@ -84,7 +86,7 @@ def test_each_change_gives_its_reason_and_noise_gives_none(site, caplog):
         gives("nodes", node.patch({"metadata": {"labels": {"rack": "a"}}}))
         gives("nodes", node.remove())
         gives("deleting", oak.object.start_deleting())
-        wait_for_log(caplog, "[secret_missing]")
+        wait_until(lambda: "[secret_missing]" in caplog.text, "word of the other cluster")
 
 
 def test_a_cut_connection_is_no_outage_and_an_outage_repeats_the_run(site, caplog):
@@ -108,7 +110,7 @@ def test_a_cut_connection_is_no_outage_and_an_outage_repeats_the_run(site, caplo
         assert not re.search(r"Not watching Cluster .*\[api_unreachable]", caplog.text)
 
         with tenant.away():
-            wait_for_log(caplog, "Not watching Service")
+            wait_for_watch(caplog, "Service", "Not watching")
             oak.object.annotate({PAIRS: "10.6.0.242"})
             assert events.next_change().reasons == {"declaration"}
         assert events.next().reasons == {"retry"}
@@ -153,7 +155,7 @@ def test_it_outlasts_a_restart_of_the_api_server_and_a_410(lab, tmp_path, caplog
         workers.object.annotate({PAIRS: "10.6.0.240"})
         assert events.next_change() == event(oak, "declaration")
         with own.stopped(server):
-            wait_for_log(caplog, "Not watching MachineDeployment")
+            wait_for_watch(caplog, "MachineDeployment", "Not watching")
         workers.template.set_pairs(["10.6.0.241"])
         reasons = set()
         while not reasons >= {"template", "retry"}:
@@ -161,7 +163,7 @@ def test_it_outlasts_a_restart_of_the_api_server_and_a_410(lab, tmp_path, caplog
         assert reasons == {"template", "retry"}, "a new list reported what had not changed"
 
         # A server that has started anew has no history from before. This watch missed the annotation.
-        wait_for_log(caplog, "Watching MachineDeployment again")
+        wait_for_watch(caplog, "MachineDeployment", "Watching")
         go_on.set()
         wait_until(lambda: told, "the list after the 410")
         assert (statuses[-1], told) == (410, [{"declaration"}])
