@@ -3,6 +3,7 @@
 from tests.fleet.cloud import unique
 from tests.integration.names import GROUPS, IGNORE, PAIRS, PAIRS_RECORD, PORT
 from tests.integration.scenario import Scenario
+from tests.proxy import kube_error
 
 VIP = "10.6.0.50"
 scenario = Scenario()
@@ -39,6 +40,18 @@ def control_plane_of_another_kind(case):
     yield
     assert (member.pairs(), member.groups()) == ([VIP], {cluster.groups["control_plane"], group})
     assert case.writes(worker) == []
+
+
+@scenario.case(core=("/v1", "parent_missing"), broken=("metrics.example.org/v1", "api_error"))
+def owner_kind_concerns_only_its_machine(case, variant):
+    api_version, code = variant
+    machine = case.machine(labels={"cluster.x-k8s.io/control-plane": ""})
+    owner = {"apiVersion": api_version, "kind": "Secret", "name": case.shared.secret, "uid": unique("owner")}
+    machine.object.patch({"metadata": {"ownerReferences": [owner]}})
+    case.kube.on("GET", "^/apis/metrics.example.org", kube_error(500, "Its server is gone"), times=None)
+    run = yield
+    assert run.codes(machine) == {code}
+    assert not [request for request in case.kube.requests if request.path.endswith("/secrets")]
 
 
 @scenario.case

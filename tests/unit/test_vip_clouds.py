@@ -63,6 +63,7 @@ def check(monkeypatch, clouds, **identities):
     monkeypatch.setattr(job.ClusterJob, "state_has_changed", lambda _job: False)
     management = SimpleNamespace(
         api=None,
+        refuse_stranger=lambda _host: None,
         machine=lambda host: machines[host.key],
         namespace=lambda _name: Namespace(None, machines, frozenset()),
         credential=lambda _host, machine: machine.identity,

@@ -32,7 +32,7 @@ class Listing:
         self._namespaces = namespaces
         self._machine_selector = machine_selector
         self._objects: dict[Kind, dict[tuple[str, str], Json]] = {}
-        #: Kinds of control plane that the API refused to list. The machines of such a one must be left alone.
+        #: Kinds of control plane that the API refused or failed to list. The machines of such a one must be left alone.
         self.refused: dict[Kind, ApiError] = {}
 
         # Records first. Were a declaration read before them, another run could act on a newer
@@ -40,12 +40,12 @@ class Listing:
         self._load([kinds.OPENSTACK_MACHINE, kinds.OPENSTACK_CLUSTER, *self._served([kinds.SERVER])])
         self._load([kinds.MACHINE, kinds.CLUSTER, kinds.MACHINE_DEPLOYMENT, kinds.TEMPLATE])
         owners = (self._control_plane_of(machine) for machine in self.all(kinds.MACHINE) if is_openstack(machine))
-        for kind in self._served({owner.kind for owner in owners if owner}):
+        for kind in {owner.kind for owner in owners if owner}:
             try:
-                self._load([kind])
+                self._load(self._served([kind]))
             except ApiError as failure:
                 # A tenant can name any kind as an owner, which must not stop the other clusters.
-                if kind == _KUBEADM or failure.status not in (403, 404, 405):
+                if kind == _KUBEADM or failure.status is None:
                     raise
                 self.refused[kind] = failure
 

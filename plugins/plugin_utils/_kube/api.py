@@ -117,7 +117,8 @@ class KubeApi:
     def _locate(self, kind: Kind) -> tuple[str, str] | None:
         """Versions are found kind by kind: a group's preferred version does not hold all of its kinds."""
         if not kind.group:
-            return "/api/v1", f"{kind.name.lower()}s"
+            # Only our own kinds state a version. An owner reference must not get Secrets listed.
+            return ("/api/v1", f"{kind.name.lower()}s") if kind.versions else None
         if not _NAME.fullmatch(kind.group):
             return None
         served = [entry["version"] for entry in self._discovery(f"/apis/{kind.group}").get("versions", ())]

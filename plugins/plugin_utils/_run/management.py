@@ -39,16 +39,22 @@ class Management:
         """The host's machine as it is now, or None if it is gone."""
         namespace = self.namespace(host.key.namespace)
         machine = namespace.machines.get(host.key)
-        uid = dig(namespace.listing.get(Ref(kinds.CLUSTER, host.key.namespace, host.cluster)), "metadata", "uid")
         for parent in machine.missing_parents if machine else ():
             if parent.kind in namespace.listing.refused:
                 raise namespace.listing.refused[parent.kind]
+        self.refuse_stranger(host)
+        return machine
+
+    def refuse_stranger(self, host: Host) -> None:
+        """Raises if the host comes from another management cluster."""
+        namespace = self.namespace(host.key.namespace)
+        uid = dig(namespace.listing.get(Ref(kinds.CLUSTER, host.key.namespace, host.cluster)), "metadata", "uid")
         # One cluster can have several addresses and two can share one, so where it can, the Cluster's uid decides.
         if uid and uid == host.origin.cluster_uid:
-            return machine
-        namesake = machine and uid and host.origin.cluster_uid
+            return
+        namesake = host.key in namespace.machines and uid and host.origin.cluster_uid
         if self.api.server == host.origin.server and not namesake:
-            return machine
+            return
         raise CapoError(
             "wrong_management_cluster",
             f"Cluster {host.key.namespace}/{host.cluster}",

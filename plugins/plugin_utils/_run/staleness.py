@@ -18,7 +18,7 @@ def unlisted_machines(
     for host, *_others in grouped(hosts, lambda host: (host.origin, host.key.namespace, host.cluster)).values():
         try:
             management = connections.management(host)
-            management.machine(host)
+            management.refuse_stranger(host)
         except CapoError:
             continue  # The hosts' own outcomes tell.
         newer = [

@@ -49,7 +49,7 @@ class ClusterJob:
     @cached_property
     def cluster(self) -> Cluster:
         management, namespace = self._connections.management(self.host), self.host.key.namespace
-        management.machine(self.host)  # Refuses another management cluster than the host's.
+        management.refuse_stranger(self.host)
         return read_cluster(management.namespace(namespace), namespace, self.host.cluster)
 
     @property

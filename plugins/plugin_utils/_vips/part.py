@@ -121,9 +121,10 @@ class Part:
         return tuple(vip for resolution in self.job.resolutions() for vip in resolution.vips)
 
     def _is_writable(self, connections: Connections, target: Target, outcome: Outcome) -> bool:
-        machine = connections.management(target.host).machine(target.host)
-        outcome.skipped = reason_to_skip(machine, target.pairs) if machine else GONE
-        return not outcome.skipped and not target.host.key.bastion
+        with failing_only(outcome):
+            machine = connections.management(target.host).machine(target.host)
+            outcome.skipped = reason_to_skip(machine, target.pairs) if machine else GONE
+        return not (outcome.findings or outcome.skipped or target.host.key.bastion)
 
     def _has_work(self, writable: Sequence[Target]) -> bool:
         """Whether the cloud must be asked at all."""
