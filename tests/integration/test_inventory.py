@@ -157,6 +157,14 @@ def test_a_given_token_never_falls_back_to_the_kubeconfig(site, fleet, ansible):
     assert "It does not accept the credential (401)" in refusal(ansible)
 
 
+def test_a_given_host_beats_the_kubeconfigs_for_every_request(site, fleet, ansible):
+    server = site.kube.server
+    with KubeProxy(server) as overridden:
+        ansible.use(fleet.oak, kubeconfig=overridden.kubeconfig, host=server.url, ca_cert=str(server.ca_file))
+        assert ansible.inventory()["_meta"]["hostvars"]
+    assert overridden.requests == []
+
+
 def test_the_cache_is_kept_apart_for_each_cluster(site, fleet, ansible):
     cache = {"cache": True, "cache_plugin": "jsonfile", "cache_connection": "cache"}
     with KubeProxy(site.kube.server) as first, KubeProxy(site.kube.server) as second:

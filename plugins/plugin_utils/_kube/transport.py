@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import ssl
 import threading
+import time
 import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -51,7 +52,11 @@ class Transport:
         self._timeout = timeout
         self._user: str | None = options.get("impersonate_user")
         self._groups: list[str] = options.get("impersonate_groups", [])
-        self.server = without_userinfo(self._configuration.host)
+        # Kept here, since renewing a token also sets the configuration's host back to the kubeconfig's.
+        self._url: str = self._configuration.host
+        self._renewal = threading.Lock()
+        self._renew_at, self._credential = 0.0, ""
+        self.server = without_userinfo(self._url)
         self.secrets = [str(header).split()[-1] for header in self._configuration.api_key.values() if header]
 
     def send(self, method: str, path: str, patch: Json | None = None) -> Reply:
@@ -61,7 +66,7 @@ class Transport:
         try:
             response = self._pool.request(
                 method,
-                self._configuration.host + path,
+                self._url + path,
                 body=body,
                 headers=self._headers(),
                 timeout=self._timeout,
@@ -80,7 +85,7 @@ class Transport:
         try:
             response = self._pool.request(
                 "GET",
-                self._configuration.host + path,
+                self._url + path,
                 headers=self._headers(),
                 timeout=Timeout(connect=self._timeout, read=silence),
                 retries=False,
@@ -115,15 +120,22 @@ class Transport:
                 "User-Agent": "capo.networking",
             }
         )
-        # Asked for on each request, because tokens from exec plugins and ServiceAccounts are renewed here.
-        for setting in self._configuration.auth_settings().values():
-            if setting["value"]:
-                headers["Authorization"] = setting["value"].strip()
+        if credential := self._authorization():
+            headers["Authorization"] = credential
         if self._user:
             headers["Impersonate-User"] = self._user
         for group in self._groups:
             headers.add("Impersonate-Group", group)
         return headers
+
+    def _authorization(self) -> str:
+        """Asking renews the tokens of exec plugins and ServiceAccounts. It is slow, and one thread's job."""
+        with self._renewal:
+            if time.monotonic() >= self._renew_at:
+                values = (setting["value"] for setting in self._configuration.auth_settings().values())
+                self._credential = next(filter(None, values), "").strip()
+                self._renew_at = time.monotonic() + 1
+            return self._credential
 
 
 class _SharedContext(ssl.SSLContext):
