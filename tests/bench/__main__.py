@@ -97,8 +97,9 @@ def all_change(bench: Bench) -> Iterator[Row]:
         return run
 
     timed(project, restore)
-    floors, runs = zip(*((adding(floor_script), adding(add)) for _ in range(2)), strict=True)
-    floor, ours = median(list(floors)), median(list(runs))
+    # A shared machine's speed drifts, so each run is compared with the floor just before it.
+    rounds = [(adding(floor_script), adding(add)) for _ in range(3)]
+    floor, ours = sorted(rounds, key=lambda each: each[1].seconds / each[0].seconds)[1]
     writes = len(bench.watched(namespace, add).writes())
     timed(project, restore)
     ratio = ours.seconds / floor.seconds
