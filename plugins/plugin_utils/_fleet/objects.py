@@ -1,8 +1,10 @@
-"""Two ways to look up custom resources: from whole lists, or one by one and fresh."""
+"""The ways to look up custom resources: from whole lists, or one by one and fresh."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import threading
+import time
+from collections.abc import Collection, Iterable, Sequence
 from typing import Protocol
 
 from .._data import Json, dig
@@ -18,6 +20,9 @@ CONTROL_PLANE_LABEL = "cluster.x-k8s.io/control-plane"
 _CONTROL_PLANE_NAME_LABEL = "cluster.x-k8s.io/control-plane-name"
 _KUBEADM = Kind("controlplane.cluster.x-k8s.io", "KubeadmControlPlane")
 _PARALLEL_LISTS = 4
+_RECENT = 1.0
+# A machine's own objects, and the Cluster, whose pause begins a move.
+_ALWAYS_FRESH = (kinds.CLUSTER, kinds.MACHINE, kinds.OPENSTACK_MACHINE, kinds.SERVER)
 
 
 class Objects(Protocol):
@@ -72,15 +77,35 @@ class Listing:
             named.update(((item["metadata"]["namespace"], item["metadata"]["name"]), item) for item in items)
 
 
-class FreshObjects:
-    """Single reads, for one machine that is about to be written to."""
+class RecentObjects:
+    """Single reads, each of which serves all who ask within a second of its start."""
 
-    def __init__(self, api: KubeApi, holders: Iterable[Ref]) -> None:
+    def __init__(self, api: KubeApi) -> None:
+        self._api = api
+        self._locks: dict[Ref, threading.Lock] = {}
+        self._read: dict[Ref, tuple[float, Json | None]] = {}
+
+    def get(self, ref: Ref) -> Json | None:
+        oldest = time.monotonic() - _RECENT
+        with self._locks.setdefault(ref, threading.Lock()):
+            if ref not in self._read or self._read[ref][0] < oldest:
+                self._read[ref] = time.monotonic(), self._api.get(ref.kind, ref.namespace, ref.name)
+            return self._read[ref][1]
+
+
+class FreshObjects:
+    """Single reads, for one machine that is about to be written to. `shared` may answer for what machines share."""
+
+    def __init__(self, api: KubeApi, holders: Collection[Ref], shared: Objects | None = None) -> None:
+        self._holders = holders
+        self._shared = shared
         self._read: Memo[Ref, Json | None] = Memo(lambda ref: api.get(ref.kind, ref.namespace, ref.name))
         for holder in holders:  # Records first, as in Listing.
             self._read(holder)
 
     def get(self, ref: Ref) -> Json | None:
+        if self._shared and ref.kind not in _ALWAYS_FRESH and ref not in self._holders:
+            return self._shared.get(ref)
         return self._read(ref)
 
 

@@ -100,7 +100,9 @@ class MachineJob:
         """Read the machine again: it may have been paused, deleted or declared anew since the lists were read."""
         if ports_too and self.field:
             self.live = self.field.surroundings.neutron.ports(port.id for port in self.machine.ports)
-        fresh = self.management.reread(self.machine)
+        # A removal, and a second attempt, rest on reads of their own.
+        only_adds = self.plan.changes and not any(port.remove for port in self.plan.ports)
+        fresh = self.management.reread(self.machine, sharing=only_adds and not ports_too)
         self.outcome.skipped = reason_to_skip(fresh, self.settings) if fresh else GONE
         if fresh is None or self.outcome.skipped:
             self.plan = MachinePlan()

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from .._data import Json, dig
 from .._findings import CapoError
-from .._fleet.objects import FreshObjects, Listing
+from .._fleet.objects import FreshObjects, Listing, RecentObjects
 from .._fleet.reader import read_all, read_machine
 from .._fleet.records import Identity, Machine, MachineKey, Ref
 from .._kube import kinds, workload
@@ -34,6 +34,7 @@ class Management:
         self.namespace = Memo(self._read_namespace)
         self._credentials: Memo[Identity, TenantCredential] = Memo(lambda identity: credential_of(self.api, identity))
         self._nodes = Memo(self._read_nodes)
+        self._recent = RecentObjects(self.api)
 
     def machine(self, host: Host) -> Machine | None:
         """The host's machine as it is now, or None if it is gone."""
@@ -63,8 +64,10 @@ class Management:
             "Point capo_kubernetes or the Kubernetes credential at the inventory's cluster, or refresh the inventory.",
         )
 
-    def reread(self, machine: Machine) -> Machine | None:
-        return read_machine(FreshObjects(self.api, [holder.ref for holder in machine.holders]), machine.key)
+    def reread(self, machine: Machine, *, sharing: bool = False) -> Machine | None:
+        """With `sharing`, its template, deployment and the like may be as another machine has just read them."""
+        holders = [holder.ref for holder in machine.holders]
+        return read_machine(FreshObjects(self.api, holders, self._recent if sharing else None), machine.key)
 
     def credential(self, host: Host, machine: Machine) -> Credential:
         if host.cloud:
