@@ -2,7 +2,7 @@
 
 from tests.integration.names import PAIRS, PAIRS_RECORD, PORT
 from tests.integration.scenario import Scenario
-from tests.proxy import neutron_error
+from tests.proxy import Reply, neutron_error
 
 VIP, OTHER = "10.6.0.50", "10.6.0.51"
 scenario = Scenario()
@@ -143,6 +143,28 @@ def a_declaration_that_changes_before_the_record_is_written(case):
     yield
     assert [patch.status for patch in case.patches(machine)] == [409, 200]
     assert machine.pairs() == [OTHER]
+
+
+@scenario.case
+def a_declaration_that_moves_up_during_an_addition(case):
+    """The machine's fresh read and the deployment's shared, older one both lack a pair that was wanted throughout."""
+    pool = case.pool()
+    (machine,) = pool.machines
+    machine.object.annotate({PAIRS: VIP})
+    yield
+
+    def move(*_):
+        pool.object.annotate({PAIRS: VIP})
+        machine.object.annotate({PAIRS: OTHER})
+
+    machine.object.annotate({PAIRS: f"{VIP}, {OTHER}"})
+    rules = [
+        case.kube.on("GET", f"/openstackmachines/{machine.name}$", move),
+        case.kube.on("GET", f"/machinedeployments/{pool.object.name}$", Reply(200, pool.object.get())),
+    ]
+    yield
+    assert [rule.calls for rule in rules] == [1, 1]
+    assert (machine.pairs(), len(case.puts(machine))) == ([VIP, OTHER], 1)
 
 
 @scenario.case

@@ -50,6 +50,10 @@ class MachinePlan:
     def changes(self) -> bool:
         return self.stored != self.record_after or any(plan.writes for plan in self.ports)
 
+    @property
+    def removes(self) -> bool:
+        return any(plan.remove for plan in self.ports)
+
 
 @dataclass(frozen=True)
 class Reading:

@@ -85,9 +85,13 @@ class MachineJob:
 
     def settle(self, budget: RemovalBudget, *, check_mode: bool) -> None:
         def attempt(stale: bool) -> None:
-            if not self._refresh(ports_too=stale):
+            # A removal, and a second attempt, rest on reads of their own.
+            sharing = self.plan.changes and not self.plan.removes and not stale
+            if not self._refresh(ports_too=stale, sharing=sharing):
                 return
             self.make_plan()
+            if sharing and self.plan.removes:
+                raise ConflictError("its declarations have changed")
             budget.spend([self.plan])
             (self._pretend if check_mode else self._apply)()
 
@@ -96,13 +100,11 @@ class MachineJob:
         else:
             until_no_conflict(self.machine.key, attempt)
 
-    def _refresh(self, *, ports_too: bool) -> bool:
+    def _refresh(self, *, ports_too: bool, sharing: bool) -> bool:
         """Read the machine again: it may have been paused, deleted or declared anew since the lists were read."""
         if ports_too and self.field:
             self.live = self.field.surroundings.neutron.ports(port.id for port in self.machine.ports)
-        # A removal, and a second attempt, rest on reads of their own.
-        only_adds = self.plan.changes and not any(port.remove for port in self.plan.ports)
-        fresh = self.management.reread(self.machine, sharing=only_adds and not ports_too)
+        fresh = self.management.reread(self.machine, sharing=sharing)
         self.outcome.skipped = reason_to_skip(fresh, self.settings) if fresh else GONE
         if fresh is None or self.outcome.skipped:
             self.plan = MachinePlan()
