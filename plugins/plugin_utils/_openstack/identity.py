@@ -56,7 +56,7 @@ def credential_of(api: KubeApi, identity: Identity) -> TenantCredential:
         region=identity.region or (str(region) if isinstance(region, (str, int)) else ""),
         interface=interface.removesuffix("URL") if interface and isinstance(interface, str) else "public",
         verify=entry.get("verify") is not False,
-        cacert=secret.text("cacert"),
+        cacert=(secret.text("cacert") or "").strip() or None,
         origin=f"{cloud} in {secret.name}",
     )
 
