@@ -54,7 +54,7 @@ class Bench:
         """Requests are counted in a run of their own, since the proxy costs time."""
 
         def use(entry: dict[str, object]) -> None:
-            self.site.kube.put(credentials.cloud_secret(namespace, "oak-cloud", entry, "main", None))
+            self.site.kube.put(credentials.cloud_secret(namespace, "oak-cloud", entry, "main"))
 
         with CloudProxy(self.lab) as proxy:
             use(proxy.entry(self.site.cloud().entry()))

@@ -29,6 +29,8 @@ class Lineage:
     labels: Mapping[str, str]
     annotations: Mapping[str, str] = field(default_factory=dict)
     infra_annotations: Mapping[str, str] = field(default_factory=dict)
+    #: A MachineSet or control plane labels the OpenStackMachine too. A lone Machine passes no label down.
+    infra_labels: Mapping[str, str] = field(default_factory=dict)
 
 
 class Builder:
@@ -68,7 +70,7 @@ class Builder:
         instance = Instance(name if self._generation.has_servers else f"{cluster.namespace}-{name}", stage)
         self._provision([instance], boot)
         infra.patch({"spec": {"bastion": {"enabled": True, "spec": self._spec}}})
-        server = self._server(instance, infra.as_owner(), self._cluster_spec["identityRef"], user_data=False)
+        server = self._server(instance, infra, self._cluster_spec["identityRef"], user_data=False)
         infra.patch_status(present(bastion=status.bastion(self._generation, instance, self._image_id)))
         return Machine(name, cluster, self._cloud, instance, infra, infra, server)
 
@@ -102,13 +104,13 @@ class Builder:
             self._spec | present(providerID=provider_id),
             status.openstack_machine(generation, instance, self._image_id) | self._stale_status(instance),
             owner.as_owner(),
-            labels=dict(lineage.labels),
+            labels={labels.CLUSTER_NAME: cluster.name, **lineage.infra_labels},
             annotations=dict(lineage.infra_annotations),
             finalizers=[f"openstackmachine.{INFRASTRUCTURE}"],
         )
         infra = Handle(self._kube, openstack_machine)
         identity = self._spec.get("identityRef", self._cluster_spec["identityRef"])
-        server = self._server(instance, infra.as_owner(controller=False), identity, user_data=True)
+        server = self._server(instance, infra, identity, user_data=True)
         return Machine(name, cluster, self._cloud, instance, owner, infra, server, provider_id)
 
     def _stale_status(self, instance: Instance) -> Json:
@@ -118,7 +120,7 @@ class Builder:
         resolved = [self._generation.port(port) for port in instance.resolved]
         return status.ports(instance, resolved, self._image_id) | present(instanceState=instance.state)
 
-    def _server(self, instance: Instance, owner: Json, identity: Json, user_data: bool) -> Handle | None:
+    def _server(self, instance: Instance, owner: Handle, identity: Json, user_data: bool) -> Handle | None:
         if not self._generation.has_servers or instance.stage in UNRESOLVED:
             return None
         spec = {"flavor": FLAVOR, "sshKeyName": self._spec.get("sshKeyName", "")} | present(
@@ -138,7 +140,7 @@ class Builder:
             instance.name,
             spec,
             status.openstack_server(self._generation, instance, resolved, self._image_id),
-            owner,
+            owner.as_owner(controller=False),
             labels={labels.CLUSTER_NAME: self._cluster.name},
             finalizers=[f"openstackserver.{INFRASTRUCTURE}"],
         )

@@ -130,16 +130,23 @@ class Cluster:
             self.infra.patch_status(self.groups.status("bastion"))
         return Builder(self, "bastion", self._machine_spec(spec)).bastion(stage, boot)
 
+    def tag(self, tags: Sequence[str]) -> None:
+        """Set the OpenStackCluster's tags, which its status repeats and the ports of later machines get."""
+        tagged = {"tags": list(tags)}
+        network = self.infra.patch({"spec": tagged})["status"]["network"]
+        self.infra.patch_status({"network": tagged | {"subnets": [each | tagged for each in network["subnets"]]}})
+
     def set_credentials(
         self,
         clouds: Json | str,
         secret: str | None = None,
         cloud_name: str = "main",
-        cacert: str | bytes | None = None,
+        cacert: str | bytes | None = credentials.QUICK_START_CACERT,
     ) -> Json:
         """Write a Secret, by default the cluster's, and return an identityRef to it.
 
-        `clouds` is one entry, entries by name, a whole clouds.yaml, or text to store as it is.
+        `clouds` is one entry, entries by name, a whole clouds.yaml, or text to store as it is. With `cacert=None` the
+        Secret has no such key.
         """
         secret = secret or self.secret
         self.site.kube.put(credentials.cloud_secret(self.namespace, secret, clouds, cloud_name, cacert))
@@ -150,7 +157,7 @@ class Cluster:
         clouds: Json | str | None = None,
         namespace_selector: Json | None = None,
         cloud_name: str = "main",
-        cacert: str | bytes | None = None,
+        cacert: str | bytes | None = credentials.QUICK_START_CACERT,
     ) -> Json:
         """Create an OpenStackClusterIdentity, its Secret in a namespace of its own, and return an identityRef."""
         home, name = self.site.namespace(), unique("identity")

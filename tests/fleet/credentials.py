@@ -8,16 +8,27 @@ from typing import TYPE_CHECKING
 
 import yaml
 
+from tests.fleet import labels
 from tests.fleet.rest import Json
 
 if TYPE_CHECKING:
     from tests.lab import ApiServer
 
+#: For a cloud without a CA file, CAPO's quick start still writes the key `cacert`, and stores one newline in it.
+QUICK_START_CACERT = "\n"
 
-def cloud_secret(namespace: str, name: str, clouds: Json | str, cloud_name: str, cacert: str | bytes | None) -> Json:
-    """`clouds` is one entry, entries by name, a whole clouds.yaml, or text to store as it is."""
+
+def cloud_secret(
+    namespace: str, name: str, clouds: Json | str, cloud_name: str, cacert: str | bytes | None = QUICK_START_CACERT
+) -> Json:
+    """The Secret that CAPO's quick start makes. With `cacert=None` the Secret has no such key.
+
+    `clouds` is one entry, entries by name, a whole clouds.yaml, or text to store as it is.
+    """
     data = {"clouds.yaml": clouds if isinstance(clouds, str) else yaml.safe_dump(_document(clouds, cloud_name))}
-    return secret(namespace, name, data | ({} if cacert is None else {"cacert": cacert}))
+    made = secret(namespace, name, data | ({} if cacert is None else {"cacert": cacert}))
+    made["metadata"]["labels"] = {labels.MOVE: "true"}
+    return made
 
 
 def secret(namespace: str, name: str, data: Json) -> Json:

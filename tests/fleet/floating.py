@@ -34,10 +34,19 @@ def external_network(site: Site) -> str:
     return str(network["id"])
 
 
-def route_outside(site: Site, cloud: Cloud, network: Network) -> None:
-    """Join the network to the external one, by a new router."""
+def route_outside(site: Site, cloud: Cloud, network: Network) -> Json:
+    """Join the network to the external one, and return the new router."""
     gateway = {"network_id": external_network(site)}
-    cloud.update("router", cloud.router(network)["id"], external_gateway_info=gateway)
+    return cloud.update("router", cloud.router(network)["id"], external_gateway_info=gateway)
+
+
+def add_router(cluster: Cluster) -> None:
+    """Give the cluster the router that CAPO makes. Routers are slow to create, so other clusters go without."""
+    router = route_outside(cluster.site, cluster.cloud, cluster.network)
+    tags = cluster.infra.get()["spec"].get("tags")
+    external = {"id": external_network(cluster.site), "name": EXTERNAL_NAME}
+    state = {"router": present(id=router["id"], name=router["name"], tags=tags), "externalNetwork": external}
+    cluster.infra.patch_status(state)
 
 
 @cache
@@ -66,6 +75,7 @@ class AddressPool:
         )
         status = {"floatingIPNetwork": {"id": self.network_id, "name": EXTERNAL_NAME}}
         self.object = Handle(site.kube, manifest("OpenStackFloatingIPPool", cluster.namespace, name, spec, status))
+        self._claimed: list[str] = []
         self._reference = {"apiGroup": INFRASTRUCTURE, "kind": self.object.kind, "name": name}
         self.machine_spec: Json = {"floatingIPPoolRef": self._reference}
 
@@ -87,7 +97,10 @@ class AddressPool:
 
     def bind(self, claim: Handle, address: str) -> None:
         spec = {"address": address, "prefix": 32, "claimRef": {"name": claim.name}, "poolRef": self._reference}
-        claim.kube.create(manifest("IPAddress", self._cluster.namespace, claim.name, spec, owner=claim.as_owner()))
+        owner = claim.as_owner(controller=False)
+        claim.kube.create(manifest("IPAddress", self._cluster.namespace, claim.name, spec, owner=owner))
+        self._claimed.append(address)
+        self.object.patch_status({"claimedIPs": self._claimed})
         claim.patch_status({"addressRef": {"name": claim.name}})
 
     def grant(self, machine: Machine, port_id: str | None = None) -> Json:

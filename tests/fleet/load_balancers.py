@@ -14,7 +14,7 @@ from tests.fleet.handles import Handle, manifest
 from tests.fleet.kinds import Kind
 from tests.fleet.kube import Kube
 from tests.fleet.machine import Machine
-from tests.fleet.rest import in_parallel, present
+from tests.fleet.rest import in_parallel
 from tests.fleet.site import Site
 
 METALLB = [Kind(name, "metallb.io", "v1beta1") for name in ("IPAddressPool", "L2Advertisement", "BGPAdvertisement")]
@@ -31,8 +31,7 @@ class Workload:
             cluster.publish_kubeconfig(credentials.kubeconfig(self.kube.server))
 
     def node(self, machine: Machine, **labels: str) -> Handle:
-        metadata = present(name=machine.host, labels=labels)
-        return Handle(self.kube, {"kind": "Node", "metadata": metadata, "spec": {"providerID": machine.provider_id}})
+        return Handle(self.kube, machine.node_manifest(labels=labels))
 
     def pool(self, name: str, addresses: Sequence[str], **labels: str) -> Handle:
         return Handle(self.kube, manifest("IPAddressPool", _HOME, name, {"addresses": list(addresses)}, labels=labels))

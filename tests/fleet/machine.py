@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from tests.fleet.cloud import Cloud
 from tests.fleet.handles import Handle
 from tests.fleet.instances import Instance
+from tests.fleet.labels import CLUSTER_NAME
 from tests.fleet.rest import Json, present
 
 if TYPE_CHECKING:
@@ -70,12 +71,20 @@ class Machine:
         """The live server of a machine that was built with boot=True."""
         return self.cloud.server(str(self.server_id))
 
-    def register_node(self, pod_cidrs: Sequence[str] = ()) -> Handle:
-        """Create the Node that the Machine's nodeRef names."""
+    def node_manifest(self, pod_cidrs: Sequence[str] = (), labels: Mapping[str, str] | None = None) -> Json:
+        """The Node that the Machine's nodeRef names."""
         spec = present(providerID=self.provider_id, podCIDR=next(iter(pod_cidrs), None), podCIDRs=list(pod_cidrs))
         addresses = [{"type": "InternalIP", "address": address} for address in self.instance.addresses]
-        node = {"kind": "Node", "metadata": {"name": self.host}, "spec": spec, "status": present(addresses=addresses)}
-        return Handle(self.cluster.site.workload, node)
+        addresses.append({"type": "Hostname", "address": self.host})
+        metadata = {
+            "name": self.host,
+            "labels": {"kubernetes.io/hostname": self.name, **(labels or {})},
+            "annotations": {CLUSTER_NAME: self.cluster.name},
+        }
+        return {"kind": "Node", "metadata": metadata, "spec": spec, "status": {"addresses": addresses}}
+
+    def register_node(self, pod_cidrs: Sequence[str] = ()) -> Handle:
+        return Handle(self.cluster.site.workload, self.node_manifest(pod_cidrs))
 
     def lose_status(self) -> None:
         """Leave its objects as `clusterctl move` does. On 0.10 a bastion's status goes with its cluster's."""

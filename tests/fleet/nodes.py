@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+from tests.fleet import status
 from tests.fleet.handles import Handle
 from tests.fleet.machine import Machine
 from tests.fleet.rest import present
 
 
 def unmatch(machine: Machine) -> None:
-    machine.object.patch_status({"nodeRef": None, "phase": "Provisioned"})
+    health = status.node_health(machine.cluster.site.generation, "missing")
+    machine.object.patch_status({"nodeRef": None, "phase": "Provisioned", **health})
+
+
+def silence(machine: Machine) -> None:
+    """Leave the Machine matched with a Node whose kubelet reports nothing."""
+    machine.object.patch_status(status.node_health(machine.cluster.site.generation, "silent"))
 
 
 def drop_provider_id(machine: Machine) -> None:

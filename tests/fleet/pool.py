@@ -49,7 +49,7 @@ class Pool:
             labels.CLONED_FROM_KIND: f"{self.template.kind}.{INFRASTRUCTURE}",
         }
         owner = (self.machine_set or self.object).as_owner()
-        lineage = Lineage(owner, self.labels, self._propagated, self._propagated | cloned)
+        lineage = Lineage(owner, self.labels, self._propagated, self._propagated | cloned, self.labels)
         role = "worker" if self.machine_set else "control_plane"
         builder = Builder(self.cluster, role, self.template.machine_spec(), self.cloud, made_under)
         added = builder.machines(instances, lineage, boot)
@@ -91,14 +91,19 @@ def deployment(
         _add_to_topology(cluster, name)
         selector[labels.TOPOLOGY_DEPLOYMENT] = name
         name = f"{cluster.name}-{name}"
+    own_labels = selector.copy()
     selector[labels.DEPLOYMENT_NAME] = name
     template = _template(cluster, name, spec)
 
     def create(kind: str, object_name: str, owner: Json, selected: dict[str, str]) -> Handle:
         machines = {"metadata": {"labels": selected}, "spec": machine_spec(cluster, template.kind, template.name)}
         body = {"clusterName": cluster.name, "replicas": 0, "selector": {"matchLabels": selected}, "template": machines}
-        metadata: Json = {"labels": selected, "annotations": dict(annotations or {})}
-        return Handle(cluster.site.kube, manifest(kind, cluster.namespace, object_name, body, owner=owner, **metadata))
+        state = {"selector": ",".join(f"{key}={value}" for key, value in selected.items())}
+        metadata: Json = {
+            "labels": selected if kind == "MachineSet" else own_labels,
+            "annotations": dict(annotations or {}),
+        }
+        return Handle(cluster.site.kube, manifest(kind, cluster.namespace, object_name, body, state, owner, **metadata))
 
     owner = create("MachineDeployment", name, cluster.object.as_owner(controller=False), selector)
     in_set = selector | {labels.SET_NAME: f"{name}-set"}

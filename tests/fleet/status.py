@@ -3,12 +3,18 @@
 from __future__ import annotations
 
 from datetime import datetime, timezone
+from typing import Literal
 
 from tests.fleet.generation import Generation
 from tests.fleet.instances import UNRESOLVED, Instance
 from tests.fleet.rest import Json, present
 
+#: A silent Node exists, but no kubelet reports its conditions.
+NodeState = Literal["healthy", "silent", "missing"]
+
 AUTHENTICATED = "OpenStackAuthenticationSucceeded"
+#: The floating IP in a bastion's status. Neutron does not have it, since most clusters of the lab have no router.
+BASTION_ADDRESS = "203.0.113.11"
 FAILURE = {"failureReason": "UpdateError", "failureMessage": "The instance is in the state ERROR"}
 
 
@@ -28,16 +34,13 @@ def machine(generation: Generation, instance: Instance, node: str) -> Json:
     ready, failed = instance.stage == "ready", instance.stage == "failed"
     # From CAPO 0.15 a failure shows in conditions alone, so Cluster API has none to copy.
     failure = FAILURE if failed and not generation.capo_v1beta2 else {}
-    status = present(
-        phase="Running" if ready else "Provisioning",
-        addresses=_addresses(instance),
-        conditions=[_condition(generation.capi_v1beta2, "Ready", None if ready else "NotReady")],
-    )
+    status = present(phase="Running" if ready else "Provisioning", addresses=_addresses(instance))
+    status |= node_health(generation, "healthy" if ready else "missing")
     if generation.capi_v1beta2:
+        status["deprecated"]["v1beta1"] |= failure
         return status | present(
             initialization=present(bootstrapDataSecretCreated=True, infrastructureProvisioned=ready or None),
             nodeRef={"name": node} if ready else None,
-            deprecated={"v1beta1": failure} if failure else None,
         )
     status |= present(
         phase="Failed" if failed else None,
@@ -46,6 +49,20 @@ def machine(generation: Generation, instance: Instance, node: str) -> Json:
         nodeRef={"apiVersion": "v1", "kind": "Node", "name": node} if ready else None,
     )
     return status | failure
+
+
+def node_health(generation: Generation, node: NodeState) -> Json:
+    """The conditions in a Machine's status. Cluster API's v1beta2 keeps those of v1beta1 beside its own."""
+    older = _condition(False, "NodeHealthy", "NodeProvisioning" if node == "missing" else None)
+    if node == "missing":
+        older["message"] = "No Node has the providerID"
+    ready = _condition(generation.capi_v1beta2, "Ready", None if node == "healthy" else "NotReady")
+    if not generation.capi_v1beta2:
+        return {"conditions": [ready, older]}
+    health = _condition(True, "NodeHealthy")
+    if node != "healthy":
+        health |= {"status": "Unknown", "reason": "NodeHealthyUnknown", "message": f"The Node is {node}"}
+    return {"conditions": [ready, health], "deprecated": {"v1beta1": {"conditions": [older]}}}
 
 
 def openstack_machine(generation: Generation, instance: Instance, image_id: str) -> Json:
@@ -80,7 +97,9 @@ def bastion(generation: Generation, instance: Instance, image_id: str) -> Json:
     """An OpenStackCluster's status.bastion."""
     status = {}
     if instance.id:
-        status = present(id=instance.id, name=instance.name, state=instance.state, ip=instance.addresses[0])
+        # CAPO 0.14 has been seen to leave `ip` out, so only the oldest generation has it here.
+        ip = None if generation.has_servers else instance.addresses[0]
+        status = present(id=instance.id, name=instance.name, state=instance.state, ip=ip, floatingIP=BASTION_ADDRESS)
     if not generation.has_servers and instance.stage not in UNRESOLVED:
         status |= ports(instance, instance.resolved, image_id)
     return status

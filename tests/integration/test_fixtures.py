@@ -1,5 +1,7 @@
 """The fixture builder leaves what each generation's controllers would, since every other lab test relies on it."""
 
+import base64
+
 import pytest
 
 from tests.fleet import GENERATIONS, ApiError, Site
@@ -32,6 +34,14 @@ def test_each_role_has_an_attached_port_in_its_managed_group(cluster):
     assert port_status(worker)["resources"]["ports"] == [{"id": worker.port_ids[0]}]
     assert worker.object.get()["spec"]["providerID"] == f"openstack:///{worker.server_id}"
     assert cluster.infra.get()["status"]["bastion"]["id"] == machines["bastion"].server_id
+
+
+def test_the_secret_is_the_quick_starts_unless_cacert_is_turned_off(cluster):
+    def data(name):
+        return cluster.site.kube.get("Secret", cluster.namespace, name)["data"]
+
+    assert base64.b64decode(data(cluster.secret)["cacert"]) == b"\n"
+    assert list(data(cluster.set_credentials(cluster.cloud.entry(), "plain", cacert=None)["name"])) == ["clouds.yaml"]
 
 
 def test_ports_follow_the_formula_of_the_generation_that_made_them(cluster):

@@ -4,6 +4,7 @@ import pytest
 
 from tests.fleet import GENERATIONS
 from tests.fleet.cloud import unique
+from tests.fleet.status import BASTION_ADDRESS
 from tests.harness import hosts
 from tests.integration.names import GROUPS, PAIRS, PAIRS_RECORD
 
@@ -29,10 +30,10 @@ def test_a_fresh_fleet_gets_no_write_and_then_what_is_declared(sites, ansible, w
     assert set(listed["capo_ready"]["hosts"]) == hosts([worker, member, solo, bastion])
     expected = {"control_plane": member, "bastions": bastion, "pending": new, "failed": failed, "zone_az1": worker}
     assert {group: listed[f"capo_{group}"]["hosts"] for group in expected} == {g: [m.host] for g, m in expected.items()}
-    for machine in (worker, solo, bastion):
+    for machine, address in ((worker, worker.address), (solo, solo.address), (bastion, BASTION_ADDRESS)):
         variables = listed["_meta"]["hostvars"][machine.host]
         assert [port["id"] for port in variables["capo_ports"]] == machine.port_ids
-        assert (variables["capo_server_id"], variables["ansible_host"]) == (machine.server_id, machine.address)
+        assert (variables["capo_server_id"], variables["ansible_host"]) == (machine.server_id, address)
 
     fresh = ansible.reconcile(address_pairs_policy="exclusive", security_groups_policy="exclusive")
     assert wire.writes() == []
@@ -49,6 +50,14 @@ def test_a_fresh_fleet_gets_no_write_and_then_what_is_declared(sites, ansible, w
     assert solo.groups() == {own, declared}
     assert bastion.groups() == {cluster.groups["bastion"], declared}
     assert PAIRS_RECORD in (bastion.server or cluster.infra).annotations()
+
+
+def test_a_bastion_without_a_floating_ip_is_reached_at_its_fixed_address(sites, ansible):
+    cluster = sites("0.10").cluster(managed_groups=False)
+    bastion = cluster.bastion()
+    cluster.infra.patch_status({"bastion": {"floatingIP": None}})
+    ansible.use(cluster)
+    assert ansible.inventory()["_meta"]["hostvars"][bastion.host]["ansible_host"] == bastion.address
 
 
 @pytest.mark.parametrize("generation", ["0.12", "0.14", "0.15"])
