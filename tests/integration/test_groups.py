@@ -1,5 +1,7 @@
 """Security groups on live ports."""
 
+import uuid
+
 from tests.fleet.cloud import unique
 from tests.integration.names import GROUPS, GROUPS_RECORD
 from tests.integration.scenario import Scenario
@@ -56,7 +58,7 @@ def filters_are_resolved_now(case):
 
 @scenario.case(add_only="add_only", sync="sync", exclusive="exclusive")
 def controllers_groups_stay(case, policy):
-    balancer_name, balancer = new_group(case, "lb-sg-6c1f")
+    balancer_name, balancer = new_group(case, f"lb-sg-{uuid.uuid4()}-default-web")
     _, ingress = new_group(case, tags=["octavia.ingress.kubernetes.io"])
     _, by_hand = new_group(case)
     machine = case.machine(annotations={GROUPS: balancer_name})
@@ -183,6 +185,17 @@ def an_empty_list_differs_from_none_given(case):
     yield
     assert machine.groups() == {worker(case), extra}
     case.variables(machine, security_groups_extra=[])
+    yield
+    assert machine.groups() == {worker(case)}
+
+
+@scenario.case
+def a_group_whose_name_only_begins_like_a_controllers_is_withdrawn(case):
+    names, ids = zip(new_group(case, "lb-sg-frontend"), new_group(case, "kube_ingress_frontend"), strict=True)
+    machine = case.machine(annotations={GROUPS: ", ".join(names)})
+    yield
+    assert machine.groups() == {worker(case), *ids}
+    machine.object.annotate({GROUPS: None})
     yield
     assert machine.groups() == {worker(case)}
 

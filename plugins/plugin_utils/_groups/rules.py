@@ -12,7 +12,9 @@ from .._openstack.surroundings import Surroundings
 from .._plan.rules import Claim, Entry
 from .parser import UUID
 
-_CONTROLLER_NAME = re.compile(r"lb-sg-|kube_ingress_")
+# The cloud controller's lb-sg-<Service uid>-<namespace>-<name>, which it cuts off at 255 characters,
+# and the Octavia ingress controller's kube_ingress_<cluster>_<namespace>_<name>.
+_CONTROLLER_NAME = re.compile(rf"lb-sg-{UUID.pattern}-[a-z0-9-]+-[a-z0-9-]+|kube_ingress_.*_[a-z0-9-]+_[a-z0-9.-]+")
 _INGRESS_TAG = "octavia.ingress.kubernetes.io"
 
 
@@ -37,7 +39,7 @@ class GroupRules:
         group = self._group(key)
         if group is None:
             return Claim.UNKNOWN  # On the port, but not visible to this credential.
-        theirs = _CONTROLLER_NAME.match(group.name) or _INGRESS_TAG in group.tags
+        theirs = _CONTROLLER_NAME.fullmatch(group.name) or _INGRESS_TAG in group.tags
         return Claim.CONTROLLER if theirs else Claim.NONE
 
     def refusal(self, port: Port, key: str) -> Finding | None:

@@ -1,0 +1,50 @@
+"""Which security groups belong to the cluster's own controllers."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from plugins.plugin_utils._groups.rules import GroupRules
+from plugins.plugin_utils._openstack.resources import Group, Port
+from plugins.plugin_utils._plan.rules import Claim
+
+UID = "3f6c2a0e-5d1b-4c7e-9a42-0b8d6e1f7c35"
+
+
+def claim(name, *tags):
+    cloud = SimpleNamespace(groups_by_id={UID: [Group(UID, name, tags=frozenset(tags))]})
+    return GroupRules(cloud, lambda _port: None, allow_empty=False).claim(Port("own"), UID)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        f"lb-sg-{UID}-default-web",
+        f"lb-sg-{UID}-kube-system-ingress-nginx",
+        f"lb-sg-{UID}-default-{'web-' * 70}"[:255],
+        "kube_ingress_oak_default_web",
+        "kube_ingress_Oak_Prod_kube-system_www.example.org",
+    ],
+)
+def test_a_controllers_group_is_known_by_its_whole_name(name):
+    assert claim(name) is Claim.CONTROLLER
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "lb-sg-frontend",
+        "lb-sg-oak-default-web",
+        f"lb-sg-{UID}",
+        f"lb-sg-{UID}-default-web (copy)",
+        f"old-lb-sg-{UID}-default-web",
+        "kube_ingress_frontend",
+        "kube_ingress_oak_web",
+    ],
+)
+def test_a_name_that_only_resembles_a_controllers_is_not_claimed(name):
+    assert claim(name) is Claim.NONE
+
+
+def test_the_ingress_controllers_tag_holds_under_any_name():
+    assert claim("renamed", "octavia.ingress.kubernetes.io") is Claim.CONTROLLER
