@@ -275,4 +275,16 @@ def pairs_come_back_after_capo_empties_the_port(case):
     assert "[capo_overwrites_pairs]" in run.stderr
 
 
+@scenario.case
+def a_specs_lost_pairs_come_back_as_spelled(case):
+    spelled = ["10.6.0.50/24", "10.6.0.51/32", "2001:DB8::0050/64"]
+    spec = with_pairs(*spelled)
+    (cloned,) = case.pool(spec=spec).machines
+    machines = [cloned, case.machine(spec=spec), case.track(case.cluster(managed_groups=False).bastion(spec))]
+    for machine in machines:
+        machine.set_pairs([])
+    run = yield
+    assert [(machine.pairs(), run.codes(machine)) for machine in machines] == [(spelled, set())] * 3
+
+
 test_case = scenario.test()

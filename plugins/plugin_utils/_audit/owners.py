@@ -18,6 +18,7 @@ from .._plan.field import AnyField, Neighbours
 from .._plan.machine import Situation, read
 from .._plan.port import PortCase
 from .._plan.rules import Claim
+from .._plan.syntax import DeclarationError
 from .._report import detail
 from .._run.machine import MachineJob
 
@@ -51,7 +52,8 @@ def settle_owners(job: MachineJob, of: AnyField, ports: Sequence[Json], *, vips_
                 yield from _harm(refusal, case.port, entry["id"])
                 if certain:
                     entry["owner"] = "nobody"
-                if certain and refusal is None and not _given_by_neutron(of, machine, case.port, entry["id"]):
+                declarable = refusal is None and _parses(of, entry["id"])
+                if certain and declarable and not _given_by_neutron(of, machine, case.port, entry["id"]):
                     unowned.append((case.port, entry))
         lacking = sorted(wanted.keys() - {entry["id"] for entry in entries}, key=rules.order)
         entries += [detail.entry(key, rules.new_entry(key).label, "missing", wanted[key]) for key in lacking]
@@ -73,6 +75,15 @@ def _harm(refusal: Finding | None, port: Port, key: str) -> Iterator[Finding]:
     """A pair harms the address's holder whoever wants it, unless that holder is the port itself."""
     if refusal and refusal.code == "address_in_use" and key not in port.addresses:
         yield replace(refusal.as_warning(), remedy="Take the pair off the port.")
+
+
+def _parses(of: AnyField, key: str) -> bool:
+    """Neutron holds forms that an annotation may not, such as 10.6.0.50/24."""
+    try:
+        of.parse([_item(of, key, None)])
+    except DeclarationError:
+        return False
+    return True
 
 
 def _given_by_neutron(of: AnyField, machine: Machine, port: Port, key: str) -> bool:

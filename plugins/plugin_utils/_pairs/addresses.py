@@ -28,6 +28,11 @@ def has_host_bits(address: Interface) -> bool:
     return address.ip != address.network.network_address
 
 
+def names_a_host(address: Interface) -> bool:
+    """True for 10.6.0.50 and for 10.6.0.50/24, and false for the network 10.6.0.0/24."""
+    return is_single(address) or has_host_bits(address)
+
+
 def spelled(address: Interface) -> str:
     """Single addresses are bare: OVN does not pass a reserved VIP whose pair says /32."""
     return str(address.ip) if is_single(address) else address.with_prefixlen

@@ -14,10 +14,11 @@ from .._openstack.neutron import NeutronError
 from .._openstack.resources import Port
 from .._plan import declarations, sources
 from .._plan.field import Declaration, Field, Neighbours, Settings
+from .._plan.rules import Entry
 from .._plan.syntax import DeclarationError
 from . import addresses
 from .parser import Pair, parse_pairs
-from .rules import PairRules
+from .rules import PairRules, entry_of
 
 #: Neutron's default for max_allowed_address_pair, which its API does not tell.
 DEFAULT_LIMIT = 10
@@ -63,13 +64,31 @@ class AddressPairs(Field[Pair]):
         created = (pair for made in machine.ports if made.index == index for pair in made.created_pairs)
         return frozenset(key for pair in created if addresses.is_key(key := _key(pair, port.mac)))
 
+    def spec_entries(self, machine: Machine, index: int, port: Port) -> dict[str, Entry]:
+        specs = filter(None, (machine.spec, machine.template.spec if machine.template else None))
+        created = (pair for made in machine.ports if made.index == index for pair in made.created_pairs)
+        entries = {}
+        for pair in (*created, *(pair for spec in specs for pair in spec.port(index).pairs)):
+            key, text = _key(pair, port.mac), pair.get("ipAddress", "")
+            if self._works_as_spelled(text, port):
+                entries[key] = entry_of(key, text)
+        return entries
+
+    def _works_as_spelled(self, text: str, port: Port) -> bool:
+        address = addresses.interface(text)
+        if address is None or text.partition("/")[2] not in ("", str(address.network.prefixlen)):
+            return False  # Neutron takes neither a range nor a netmask.
+        # Once a port reserves 10.6.0.50, OVN passes that address for the pair 10.6.0.50, but not for 10.6.0.50/32.
+        prefixed = addresses.is_single(address) and "/" in text
+        return not (prefixed and self.surroundings.ports_by_address[f"{port.network_id} {address.ip}"])
+
     def prefetch(self, work: Iterable[tuple[Sequence[Port], Sequence[Pair], Iterable[str]]]) -> None:
         networks, places = set[str](), set[str]()
         for ports, pairs, recorded in work:
             wanted = [*(pair.address for pair in pairs), *(addresses.split_key(key)[0] for key in recorded)]
             for port in ports if wanted else ():
                 networks.add(port.network_id)
-                places.update(f"{port.network_id} {a.ip}" for a in wanted if a and addresses.is_single(a))
+                places.update(f"{port.network_id} {a.ip}" for a in wanted if a and addresses.names_a_host(a))
         self.surroundings.subnets_by_network.load(networks)
         self.surroundings.ports_by_address.load(places)
 

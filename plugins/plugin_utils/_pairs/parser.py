@@ -45,13 +45,6 @@ def parse_pairs(value: Any, *, host_bits: bool = False) -> tuple[Pair, ...]:
     return tuple(pairs)
 
 
-def ambiguity(address: Interface) -> DeclarationError:
-    return DeclarationError(
-        f"The entry '{address}' can mean the one address {address.ip} or the whole network {address.network}.",
-        f"Write {address.ip} or {address.network}.",
-    )
-
-
 def _words(text: str) -> list[str]:
     # A range may have spaces around its dash, which must not split it.
     lines = (re.sub(" ?- ?", "-", " ".join(line.split())) for line in text.split("\n"))
@@ -62,7 +55,10 @@ def _expand(word: str, *, host_bits: bool) -> Iterator[Interface]:
     if "-" not in word:
         address = _address(word, word)
         if addresses.has_host_bits(address) and not host_bits:
-            raise ambiguity(address)
+            raise DeclarationError(
+                f"The entry '{address}' can mean the one address {address.ip} or the whole network {address.network}.",
+                f"Write {address.ip} or {address.network}.",
+            )
         yield address
         return
     first, last = (_address(end, word) for end in word.split("-", 1))

@@ -11,7 +11,6 @@ from .._openstack.surroundings import Surroundings
 from .._plan.field import Neighbours
 from .._plan.rules import Claim, Entry
 from . import addresses
-from .parser import ambiguity
 
 _CAPO_DESCRIPTION = "Created by cluster-api-provider-openstack"
 
@@ -33,8 +32,7 @@ class PairRules:
         return tuple(sorted(entries, key=lambda entry: (self.order(entry.key), entry.label)))
 
     def new_entry(self, key: str) -> Entry:
-        address, _at, mac = key.partition("@")
-        return Entry(key, key, {"ip_address": address, "mac_address": mac} if mac else {"ip_address": address})
+        return entry_of(key, key.partition("@")[0])
 
     def order(self, key: str) -> tuple[int, int, str]:
         address, _mac = addresses.split_key(key)
@@ -43,7 +41,7 @@ class PairRules:
     def claim(self, port: Port, key: str) -> Claim:
         """The cloud controller adds the Node's pod range, with a route to the port on the cluster's router."""
         address, mac = addresses.split_key(key)
-        if address is None or mac or addresses.is_single(address) or addresses.has_host_bits(address):
+        if address is None or mac or addresses.names_a_host(address):
             return Claim.NONE
         if any(address.network.overlaps(s.cidr) for s in self.surroundings.subnets_by_network[port.network_id]):
             return Claim.NONE  # Pod ranges lie outside the machines' own subnets.
@@ -69,10 +67,7 @@ class PairRules:
                 "remote group is one of this port's groups to everyone.",
                 "Declare the addresses that are needed, or set address_pairs_allow_any (option allow_any).",
             )
-        if addresses.has_host_bits(address):
-            problem = ambiguity(address)
-            return error("invalid_declaration", port, problem.message, problem.remedy)
-        if addresses.is_single(address) and (holder := self._holder(port.network_id, str(address.ip))):
+        if addresses.names_a_host(address) and (holder := self._holder(port.network_id, str(address.ip))):
             return error(
                 "address_in_use",
                 port,
@@ -91,6 +86,13 @@ class PairRules:
             if kind := kind_of(holder, self.neighbours.machine_ports):
                 return f"the address of {kind} {holder}"
         return None
+
+
+def entry_of(key: str, address: str) -> Entry:
+    """The pair with that key, with its address in the given spelling."""
+    if mac := key.partition("@")[2]:
+        return Entry(key, f"{address}@{mac}", {"ip_address": address, "mac_address": mac})
+    return Entry(key, address, {"ip_address": address})
 
 
 def made_by_capo(port: Port) -> bool:

@@ -13,7 +13,7 @@ from .._openstack.neutron import NeutronError
 from .._openstack.resources import Port
 from .._openstack.surroundings import Surroundings
 from .port import Policy
-from .rules import Rules
+from .rules import Entry, Rules
 from .syntax import PortChoice
 
 #: Keys by port id.
@@ -136,6 +136,10 @@ class Field(ABC, Generic[ItemT]):
 
     @abstractmethod
     def rules(self, settings: Settings, neighbours: Neighbours) -> Rules: ...
+
+    def spec_entries(self, machine: Machine, index: int, port: Port) -> Mapping[str, Entry]:
+        """By key, the entries of CAPO's specs in the spelling in which CAPO writes them."""
+        return {}
 
     def learn_from(self, refusal: NeutronError) -> bool:
         """Whether a refused write taught something that makes a new plan worth trying."""

@@ -117,7 +117,10 @@ def read(of: AnyField, situation: Situation) -> Reading:
         if record_problem:
             implied &= declared.get(sources.SPEC, _NONE)  # The record may say that one of them was dropped.
         case = PortCase(port, declared, situation.settings.policy, kept, implied, may_remove=certain)
-        cases.append(replace(case, for_vips=True, queue=_queue(of, said, port)) if for_vips else case)
+        if for_vips:
+            cases.append(replace(case, for_vips=True, queue=_queue(of, said, port)))
+        else:
+            cases.append(replace(case, spec_entries=of.spec_entries(machine, index, port)))
 
     findings = [record_problem, *(each.finding for each in said), *_missing_ports(situation)]
     return Reading(cases, stored, [finding for finding in findings if finding], not record_problem, certain)

@@ -24,6 +24,8 @@ class PortCase:
     record: PortRecord = field(default_factory=PortRecord)
     #: What the source `spec` is taken to have given when the record does not mention it.
     implied: frozenset[str] = frozenset()
+    #: By key, the spelling in which an entry is added if only CAPO's specs want it.
+    spec_entries: Mapping[str, Entry] = field(default_factory=dict)
     may_add: bool = True
     may_remove: bool = True
     #: Remove X/32 along with X, although someone else must have written it.
@@ -92,7 +94,10 @@ def plan_port(case: PortCase, rules: Rules) -> PortPlan:
     missing = [key for key in served if key not in usable and key not in refusals] if case.may_add else []
     for_services = {key for key in missing if all(map(sources.is_service, wanted[key]))}
     room = _room(port, [entry for entry in live if entry not in remove], missing, for_services, rules)
-    add = tuple(rules.new_entry(key) for key in missing[:room])
+    as_in_spec = {
+        key: entry for key, entry in case.spec_entries.items() if all(map(sources.is_spec, wanted.get(key, ())))
+    }
+    add = tuple(as_in_spec.get(key) or rules.new_entry(key) for key in missing[:room])
 
     findings = [
         _attributed(refusal.as_warning() if key in present else refusal, wanted[key])
