@@ -1,10 +1,15 @@
 """Pairs that are refused, and writes that meet other writers or a cloud that says no."""
 
-from tests.integration.names import PAIRS, PAIRS_RECORD, PORT
+import json
+
+from tests.fleet.cloud import unique
+from tests.integration.names import GROUPS, PAIRS, PAIRS_RECORD, PORT
 from tests.integration.scenario import Scenario
 from tests.proxy import Reply, neutron_error
 
 VIP, OTHER = "10.6.0.50", "10.6.0.51"
+TWO_PORTS = {"ports": [{}, {}]}
+FORBIDDEN = neutron_error(403, "PolicyNotAuthorized", "Not on this port")
 scenario = Scenario()
 
 
@@ -202,6 +207,70 @@ def a_server_error_changes_nothing_and_the_next_run_finishes(case):
     assert "500, Broken" in run.finding(machine, "api_error")
     yield
     assert machine.pairs() == [VIP]
+
+
+@scenario.case
+def a_specs_pairs_with_host_bits_meet_the_usual_guards(case):
+    pairs = [{"ipAddress": address} for address in ("10.6.0.1/24", "10.6.0.50/0")]
+    machine = case.machine(spec={"ports": [{"allowedAddressPairs": pairs}]})
+    machine.set_pairs([])
+    run = yield
+    assert case.writes(machine) == []
+    assert run.codes(machine) == {"address_in_use", "pair_allows_any"}
+
+
+def on_ports(*addresses):
+    """A declaration of one address for each port, in the ports' order."""
+    return json.dumps([{"ip_address": address, "port": index} for index, address in enumerate(addresses)])
+
+
+def refuse(case, machine, index, reply=FORBIDDEN):
+    return case.cloud.on("PUT", PORT + machine.port_ids[index], reply, times=None)
+
+
+@scenario.case(forbidden=(FORBIDDEN, "neutron_forbidden"), invalid=(neutron_error(400, "Invalid", "No"), "api_error"))
+def first_port_does_not_stop_the_second(case, variant):
+    reply, code = variant
+    group = case.shared.cloud.group(unique("extra"))
+    machine = case.machine(spec=TWO_PORTS, annotations={PAIRS: on_ports(VIP, OTHER), GROUPS: group})
+    rule = refuse(case, machine, 0, reply)
+    run = yield
+    assert (machine.pairs(0), machine.pairs(1)) == ([], [OTHER])
+    assert (group in machine.groups(0), group in machine.groups(1)) == (False, True)
+    assert machine.port_ids[0] in run.finding(machine, code)
+    assert rule.calls == 2, "one attempt for the pairs, and one for the groups"
+    rule.times = 0
+    yield
+    assert (machine.pairs(0), group in machine.groups(0)) == ([VIP], True)
+
+
+@scenario.case
+def a_one_off_variable_that_the_second_port_refuses(case):
+    machine = case.machine(spec=TWO_PORTS)
+    case.variables(machine, address_pairs_extra=on_ports(VIP, OTHER))
+    case.cloud.on("PUT", PORT + machine.port_ids[1], neutron_error(412, "RevisionNumberConstraintFailed", "Changed"))
+    refuse(case, machine, 1)
+    run = yield
+    assert (run.status(machine), machine.pairs(0), machine.pairs(1)) == ("failed", [VIP], [])
+    recorded = json.loads(machine.infra.annotations()[PAIRS_RECORD])["ports"]
+    assert recorded == {machine.port_ids[0]: {"wanted": {"variable:default": [VIP]}}}
+    case.variables(machine)
+    run = yield
+    assert (run.status(machine), case.writes(machine)) == ("in_sync", [])
+
+
+@scenario.case(first=(0, ([VIP], [VIP, OTHER])), second=(1, ([VIP, OTHER], [OTHER])))
+def port_refuses_while_two_pairs_change_places(case, variant):
+    index, expected = variant
+    machine = case.machine(spec=TWO_PORTS, annotations={PAIRS: on_ports(VIP, OTHER)})
+    yield
+    machine.object.annotate({PAIRS: on_ports(OTHER, VIP)})
+    rule = refuse(case, machine, index)
+    yield
+    assert (machine.pairs(0), machine.pairs(1)) == expected, "a pair stays until the other port has it"
+    rule.times = 0
+    yield
+    assert (machine.pairs(0), machine.pairs(1)) == ([OTHER], [VIP])
 
 
 test_case = scenario.test()

@@ -1,6 +1,7 @@
 """Plans for all ports of a machine, on the real rules for pairs."""
 
 import json
+from dataclasses import replace
 from ipaddress import ip_network
 from types import SimpleNamespace
 
@@ -22,6 +23,10 @@ from plugins.plugin_utils._openstack.surroundings import Index
 from plugins.plugin_utils._pairs.field import AddressPairs
 from plugins.plugin_utils._plan.field import Neighbours, Settings
 from plugins.plugin_utils._plan.machine import Situation, plan_machine
+from plugins.plugin_utils._plan.order import in_write_order
+from plugins.plugin_utils._plan.record import PortRecord, RecordEdit
+from plugins.plugin_utils._plan.release import plan_removal
+from plugins.plugin_utils._run.write_log import WriteLog
 
 A, B, C, RESERVED, TAKEN = (f"10.6.0.{last}" for last in range(50, 55))
 OWN, TEMPLATE = Ref(kinds.OPENSTACK_MACHINE, "team", "node"), Ref(kinds.TEMPLATE, "team", "workers")
@@ -123,3 +128,81 @@ def test_host_bits_get_a_specs_pair_past_no_guard(address, code):
 def test_host_bits_are_refused_outside_the_specs():
     planned = plan(machine(), [], extra=f"{A}/24")
     assert (pairs_after(planned), codes(planned)) == ([[]], [("invalid_declaration", "error")])
+
+
+def on_ports(*addresses):
+    """A declaration with a list of addresses for each port."""
+    return [{"ip_address": address, "port": index} for index, each in enumerate(addresses) for address in each]
+
+
+def of_variable(*addresses):
+    return PortRecord({VARIABLE: frozenset(addresses)})
+
+
+def recorded(planned):
+    return json.loads(planned.record_after)["ports"]
+
+
+def given_by_variable(*live):
+    return machine(len(live), {f"p{index}": {VARIABLE: pairs} for index, pairs in enumerate(live) if pairs})
+
+
+def plan_after_failure(live, wanted, port_id, **more):
+    before = situation(given_by_variable(*live), *live, extra=on_ports(*wanted))
+    return plan_machine(FIELD, replace(before, failed_ports=frozenset({port_id}), **more))
+
+
+def test_a_port_that_failed_is_left_as_it_is_and_the_other_is_changed():
+    planned = plan_after_failure([[A], [B]], [[C], [C]], "p0")
+    assert pairs_after(planned) == [[A], [C]]
+    assert recorded(planned) == {"p0": {"wanted": {VARIABLE: [A]}}, "p1": {"wanted": {VARIABLE: [C]}}}
+
+
+def test_an_entry_stays_ours_on_its_old_port_while_the_new_one_fails():
+    planned = plan_after_failure([[], [A, B]], [[A], []], "p0")
+    assert pairs_after(planned) == [[], [A]]
+    assert recorded(planned) == {"p1": {"withdrawn": {VARIABLE: [A]}}}
+
+
+def test_an_entry_stays_on_its_old_port_while_the_new_one_is_full():
+    planned = plan(given_by_variable([], [A]), [C], [A], extra=on_ports([A], []), limit=1)
+    assert (pairs_after(planned), codes(planned)) == ([[C], [A]], [("pair_limit", "error")])
+
+
+@pytest.mark.parametrize(("stored", "left"), [([A, B], [A]), ([A, B, C], [A, B, C])])
+def test_what_was_recorded_for_a_refused_write_is_taken_back_unless_another_run_wrote_since(stored, left):
+    edits = {"p0": RecordEdit(of_variable(A), of_variable(A, B))}
+    before = situation(given_by_variable(stored), [A], extra=[A, B])
+    planned = plan_machine(FIELD, replace(before, failed_ports=frozenset({"p0"}), refused_edits=edits))
+    assert recorded(planned) == {"p0": {"wanted": {VARIABLE: left}}}
+
+
+def test_a_refusal_after_a_conflict_goes_back_to_the_record_from_before_the_first_attempt():
+    log, old, ahead = WriteLog(), {"p0": of_variable(A)}, {"p0": of_variable(A, B)}
+    log.note_recorded("p0", old, ahead)
+    log.note_recorded("p0", ahead, ahead)
+    assert log.refused_edits == {}
+    log.note_refused("p0")
+    assert log.refused_edits == {"p0": RecordEdit(old["p0"], ahead["p0"])}
+
+
+def test_a_release_keeps_the_record_while_one_port_fails():
+    before = situation(given_by_variable([A], [B]), [A], [B], release="remove")
+    planned = plan_removal(FIELD, replace(before, failed_ports=frozenset({"p0"})))
+    assert pairs_after(planned) == [[A], []]
+    assert planned.record_after == planned.stored
+
+
+@pytest.mark.parametrize(
+    ("live", "wanted", "limit", "writes"),
+    [
+        ([[A], []], [[], [A]], 10, [("p1", [A]), ("p0", [])]),
+        ([[A], []], [[B], [A]], 10, [("p1", [A]), ("p0", [B])]),
+        ([[A], [B]], [[B], [A]], 10, [("p0", [A, B]), ("p1", [A]), ("p0", [B])]),
+        ([[A], [B]], [[B], [A]], 1, [("p0", [B]), ("p1", [A])]),
+    ],
+)
+def test_a_moving_entry_reaches_its_new_port_before_it_leaves_the_old(live, wanted, limit, writes):
+    planned = plan(given_by_variable(*live), *live, extra=on_ports(*wanted), limit=limit)
+    ordered = in_write_order(planned.ports, FIELD.rules(Settings(limit=limit), NEIGHBOURS))
+    assert [(each.port.id, [entry.key for entry in each.after]) for each in ordered] == writes

@@ -13,7 +13,7 @@ from . import declarations, record, sources
 from .field import AnyField, Declaration, Neighbours, Placement, Settings
 from .placement import place
 from .port import PortCase, PortPlan, plan_port
-from .record import BySource, PortRecord, Record
+from .record import BySource, PortRecord, Record, RecordEdit
 from .rules import Rules
 from .syntax import DeclarationError, is_unset
 
@@ -31,6 +31,11 @@ class Situation:
     neighbours: Neighbours
     #: By port id, what this run has added. It is ours even if a rival run has trimmed it from the record since.
     added: Mapping[str, BySource] = field(default_factory=dict)
+    #: The ids of ports on which a write has failed in this run. They get no other.
+    failed_ports: frozenset[str] = frozenset()
+    #: By port id, what this run recorded for a write that Neutron then refused. Left in the record, an entry from a
+    #: variable would be asked for in every later run, even with the variable no longer set.
+    refused_edits: Mapping[str, RecordEdit] = field(default_factory=dict)
 
     @property
     def ports(self) -> dict[int, Port]:
@@ -110,13 +115,14 @@ def read(of: AnyField, situation: Situation) -> Reading:
 
     cases = []
     for index, port in ports.items():
-        kept = stored.get(port.id, PortRecord()).also_owning(situation.added.get(port.id, {}))
+        kept = _port_record(stored, port.id, situation)
         declared = dict.fromkeys(() if for_vips else _deleted_annotations(machine, kept, said), _NONE)
         declared |= {source: placement.get(port.id, _NONE) for source, placement in placements.items()}
         implied = of.implied(machine, index, port, declared.get(sources.SPEC))
         if record_problem:
             implied &= declared.get(sources.SPEC, _NONE)  # The record may say that one of them was dropped.
-        case = PortCase(port, declared, situation.settings.policy, kept, implied, may_remove=certain)
+        writable = port.id not in situation.failed_ports
+        case = PortCase(port, declared, situation.settings.policy, kept, implied, may_remove=certain, writable=writable)
         if for_vips:
             cases.append(replace(case, for_vips=True, queue=_queue(of, said, port)))
         else:
@@ -128,6 +134,10 @@ def read(of: AnyField, situation: Situation) -> Reading:
 
 def plan_ports(cases: Sequence[PortCase], rules: Rules, machine: Machine) -> tuple[PortPlan, ...]:
     plans = tuple(_plan_if_attached_here(case, rules, machine) for case in cases)
+    # An entry that moves to another port stays where it is until that port takes it.
+    unplaced = _NONE.union(*(plan.unplaced for plan in plans))
+    if any(entry.key in unplaced for plan in plans for entry in plan.remove):
+        return plan_ports([replace(case, keep=case.keep | unplaced) for case in cases], rules, machine)
     if not any(plan.refused for plan in plans):
         return plans
     # A refused entry may be the mistyped successor of one that looks withdrawn.
@@ -152,6 +162,12 @@ def stored_record(of: type[AnyField], machine: Machine) -> tuple[Record, Finding
     except record.UnreadableRecordError as cause:
         remedy = "Restore the annotation, or delete it: what is declared is then adopted again."
         return {}, error("record_unreadable", subject, f"This record cannot be read: {cause}. {effect}", remedy)
+
+
+def _port_record(stored: Record, port_id: str, situation: Situation) -> PortRecord:
+    current = stored.get(port_id, PortRecord())
+    edit = situation.refused_edits.get(port_id)
+    return (edit.undone(current) if edit else current).also_owning(situation.added.get(port_id, {}))
 
 
 def _plan_sparing(

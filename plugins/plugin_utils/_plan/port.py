@@ -36,6 +36,8 @@ class PortCase:
     queue: Mapping[str, int] = field(default_factory=dict)
     #: Entries that stay, whatever the sources say.
     keep: frozenset[str] = frozenset()
+    #: False once a write to the port has failed in this run.
+    writable: bool = True
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,8 @@ class PortPlan:
     findings: tuple[Finding, ...] = ()
     #: Something wanted was refused, so the declarations cannot be trusted to remove anything.
     refused: bool = False
+    #: Wanted and allowed, but the port does not get them: it has no room, or cannot be written.
+    unplaced: frozenset[str] = frozenset()
 
     @property
     def after(self) -> tuple[Entry, ...]:
@@ -125,11 +129,25 @@ def plan_port(case: PortCase, rules: Rules) -> PortPlan:
         record_after=PortRecord(_beyond_creation(recorded, case.implied), staying),
         findings=tuple(findings),
         refused=any(key not in present for key in refusals),
+        unplaced=frozenset(missing[room:]),
     )
     if plan.writes and (veto := rules.veto(port, [entry.key for entry in plan.after])):
         frozen = plan_port(replace(case, may_add=False, may_remove=False), rules)
         return replace(frozen, findings=(*plan.findings, veto), refused=True)
-    return plan
+    return plan if case.writable else _without_changes(plan, case.record)
+
+
+def _without_changes(plan: PortPlan, record: PortRecord) -> PortPlan:
+    return replace(
+        plan,
+        add=(),
+        remove=(),
+        adopt=(),
+        owners=plan.owners_before,
+        record_ahead=record,
+        record_after=record,
+        unplaced=plan.unplaced.union(entry.key for entry in plan.add),
+    )
 
 
 def _doomed(case: PortCase, unwanted: set[str], ours: set[str]) -> set[str]:

@@ -33,6 +33,18 @@ class PortRecord:
         return self.also_owning({name: frozenset() for name in names if name not in self.wanted})
 
 
+@dataclass(frozen=True)
+class RecordEdit:
+    """What a run changed in one port's record ahead of its write to that port."""
+
+    before: PortRecord
+    after: PortRecord
+
+    def undone(self, current: PortRecord) -> PortRecord:
+        """A record that another run has rewritten since the edit is that run's, and stays."""
+        return self.before if current == self.after else current
+
+
 #: By port id. Ports with nothing to record are left out.
 Record = Mapping[str, PortRecord]
 

@@ -27,7 +27,7 @@ def plan_removal(of: AnyField, situation: Situation) -> MachinePlan:
     plans = plan_ports([_withdrawing(case) for case in reading.cases], rules, situation.machine)
     stored = record.encode(reading.stored)
     # The record goes last, and stays while anything that it holds could not be taken off.
-    finished = reading.certain and not any(plan.refused for plan in plans)
+    finished = reading.certain and not situation.failed_ports and not any(plan.refused for plan in plans)
     return MachinePlan(
         ports=tuple(
             replace(plan, adopt=(), owners=_vip_owners(plan) if finished else plan.owners_before) for plan in plans

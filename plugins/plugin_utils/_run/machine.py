@@ -5,23 +5,27 @@ The order is what makes that safe: record, then write the ports, then trim the r
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
+from .._findings import CapoError
 from .._fleet.records import Machine
 from .._http import ConflictError
 from .._openstack.neutron import NeutronError
 from .._openstack.resources import Port
+from .._plan import record
 from .._plan.field import AnyField, Neighbours, Settings
 from .._plan.machine import MachinePlan, Situation, plan_machine
+from .._plan.order import in_write_order
 from .._plan.port import PortPlan
-from .._plan.record import BySource
 from .._plan.release import plan_forgetting, plan_removal
+from .._plan.rules import Rules
 from .budget import RemovalBudget
 from .hosts import Host
 from .management import Management
 from .outcome import Outcome
 from .record_store import RecordStore
+from .write_log import WriteLog
 from .writing import until_no_conflict, write_port
 
 GONE = "the machine no longer exists"
@@ -57,7 +61,11 @@ class MachineJob:
 
         self._kind = kind
         self._records = RecordStore(management.api, kind.record_annotation)
-        self._added: dict[str, BySource] = {}
+        self._log = WriteLog()
+        #: The id of the port that is being written, or at which the last attempt ended.
+        self._writing = ""
+        #: Each text that was stored as the record and is not yet reported, with the plan that called for it.
+        self._stored: list[tuple[MachinePlan, str | None]] = []
         machine_ports = management.namespace(host.key.namespace).machine_ports
         self._neighbours = Neighbours(machine_ports, lambda: management.pod_ranges(host))
 
@@ -66,9 +74,16 @@ class MachineJob:
             self.plan = plan_forgetting(self._kind, self.machine, for_vips=self.settings.for_vips)
         else:
             planner = plan_removal if self.settings.release and not self.settings.for_vips else plan_machine
-            self.plan = planner(
-                self.field, Situation(self.machine, self.live, self.settings, self._neighbours, self._added)
+            situation = Situation(
+                self.machine,
+                self.live,
+                self.settings,
+                self._neighbours,
+                self._log.added,
+                frozenset(self._log.failed_ports),
+                self._log.refused_edits,
             )
+            self.plan = planner(self.field, situation)
         for port in self.plan.ports:
             self.outcome.change_of(port).entries = port.before
 
@@ -85,6 +100,7 @@ class MachineJob:
 
     def settle(self, budget: RemovalBudget, *, check_mode: bool) -> None:
         def attempt(stale: bool) -> None:
+            self._writing = ""
             # A removal, and a second attempt, rest on reads of their own.
             sharing = self.plan.changes and not self.plan.removes and not stale
             if not self._refresh(ports_too=stale, sharing=sharing):
@@ -95,10 +111,13 @@ class MachineJob:
             budget.spend([self.plan])
             (self._pretend if check_mode else self._apply)()
 
-        if check_mode and self.plan.changes:
-            self._pretend()
-        else:
-            until_no_conflict(self.machine.key, attempt)
+        try:
+            if check_mode and self.plan.changes:
+                self._pretend()
+            else:
+                self._until_settled(attempt)
+        finally:
+            self._report_record()
 
     def _refresh(self, *, ports_too: bool, sharing: bool) -> bool:
         """Read the machine again: it may have been paused, deleted or declared anew since the lists were read."""
@@ -116,8 +135,21 @@ class MachineJob:
             raise ConflictError("its record has changed")
         return True
 
+    def _until_settled(self, attempt: Callable[[bool], None]) -> None:
+        """A port that cannot be written fails the host, and the other ports are then planned and written without it."""
+        while True:
+            try:
+                return until_no_conflict(self.machine.key, attempt)
+            except CapoError as failure:
+                if not self._writing:
+                    raise
+                self.outcome.findings.append(failure.finding)
+                self._log.failed_ports.add(self._writing)
+                if failure.finding.code == "write_conflict":
+                    self._log.note_refused(self._writing)
+
     def _pretend(self) -> None:
-        self._note_recorded(self.plan.record_after)
+        self._stored.append((self.plan, self.plan.record_after))
         for port in self.plan.ports:
             if port.writes and self.field:
                 self.outcome.note_written(self.field, port)
@@ -125,41 +157,51 @@ class MachineJob:
     def _apply(self) -> None:
         plan = self.plan
         self._store(plan.stored, plan.record_ahead)
-        recorded = plan.record_ahead
-        # Additions first: an entry that moves between ports is never on neither.
-        writes = sorted((port for port in plan.ports if port.writes), key=lambda port: not port.add)
-        try:
-            for port in writes:
-                self._write(port)
-            self._store(recorded, plan.record_after)
-            recorded = plan.record_after
-        except NeutronError as refusal:
-            if not refusal.uncertain and port is writes[0]:
-                # Otherwise the record would go on asking for the entry once its variable is no longer set.
-                with suppress(ConflictError):
-                    self._store(recorded, plan.stored)
-                    recorded = plan.stored
-            if self.field and self.field.learn_from(refusal):
-                raise ConflictError(refusal.finding.message) from None
-            raise
-        finally:
-            self._note_recorded(recorded)
+        if self.field:
+            self._write_ports(self.field)
+        self._store(plan.record_ahead, plan.record_after)
         # A rival run may have trimmed an entry from the record while it was not yet on the port.
-        if recorded and any(port.add for port in writes) and not self._records.unchanged(self.machine):
+        if plan.record_after and any(port.add for port in plan.ports) and not self._records.unchanged(self.machine):
             raise ConflictError("its record has changed")
 
-    def _write(self, port: PortPlan) -> None:
-        if self.field is None:
-            return
-        self.live[port.port.id] = write_port(self.field, self.field.rules(self.settings, self._neighbours), port)
-        self.outcome.note_written(self.field, port)
-        added = {entry.key for entry in self.outcome.change_of(port).added}
-        self._added[port.port.id] = {source: keys & added for source, keys in port.record_ahead.wanted.items()}
+    def _write_ports(self, field: AnyField) -> None:
+        rules = field.rules(self.settings, self._neighbours)
+        writes = list(in_write_order(self.plan.ports, rules))
+        old, new = (record.decode(text, field.is_key) for text in (self.plan.stored, self.plan.record_ahead))
+        for port_id in {write.port.id for write in writes}:
+            self._log.note_recorded(port_id, old, new)
+        for write in writes:
+            self._writing = write.port.id
+            self._write(field, rules, replace(write, port=self.live[write.port.id]))
+            self._writing = ""
+
+    def _write(self, field: AnyField, rules: Rules, plan: PortPlan) -> None:
+        try:
+            self.live[plan.port.id] = write_port(field, rules, plan)
+        except NeutronError as refusal:
+            if not refusal.uncertain:
+                self._log.note_refused(plan.port.id)
+            if field.learn_from(refusal):
+                raise ConflictError(refusal.finding.message) from None
+            raise
+        self.outcome.note_written(field, plan)
+        added = {entry.key for entry in self.outcome.change_of(plan).added}
+        self._log.note_written(
+            plan.port.id, {source: keys & added for source, keys in plan.record_ahead.wanted.items()}
+        )
 
     def _store(self, old: str | None, new: str | None) -> None:
         if old != new:
             self.machine = self._records.store(self.machine, new)
+            self._stored.append((self.plan, new))
 
-    def _note_recorded(self, text: str | None) -> None:
-        if text != self.plan.stored:
-            self.outcome.note_recorded(self.plan.ports, self._records.diff(self.machine, self.plan.stored, text))
+    def _report_record(self) -> None:
+        """Only the net change is reported, so what was recorded for a refused write and taken back again is none."""
+        stored, self._stored = self._stored, []
+        if not stored:
+            return
+        (first, _text), (last, text) = stored[0], stored[-1]
+        if first.stored != text:
+            undone = self._log.refused_edits
+            earlier = [port for plan, _text in stored for port in plan.ports if port.port.id not in undone]
+            self.outcome.note_recorded([*earlier, *last.ports], self._records.diff(self.machine, first.stored, text))
