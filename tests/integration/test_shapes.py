@@ -1,6 +1,7 @@
 """Clusters and machines of every shape, and in every phase of their lives."""
 
 from tests.fleet.cloud import unique
+from tests.fleet.nodes import drop_provider_id, provider_id_of, register, unmatch
 from tests.integration.names import GROUPS, IGNORE, PAIRS, PAIRS_RECORD, PORT
 from tests.integration.scenario import Scenario
 from tests.proxy import kube_error
@@ -257,6 +258,121 @@ def a_move_loses_nothing(case):
     cluster.object.annotate({PAIRS: None})
     yield
     assert (machine.pairs(), machine.groups()) == ([], {cluster.groups["worker"]})
+
+
+def without_deployment(pool):
+    """Leave the pool's MachineSet on its own, as OpenShift makes them."""
+    label = {"cluster.x-k8s.io/deployment-name": None}
+    pool.machine_set.patch({"metadata": {"ownerReferences": None, "labels": label}})
+    for machine in pool.machines:
+        machine.object.patch({"metadata": {"labels": label}})
+    pool.object.remove()
+    return pool.machine_set
+
+
+@scenario.case
+def a_machine_set_without_a_deployment_declares_and_withdraws(case):
+    pool = case.pool()
+    (machine,), machine_set = pool.machines, without_deployment(pool)
+    group = declare_both(machine_set, case)
+    yield
+    assert (machine.pairs(), group in machine.groups()) == ([VIP], True)
+    machine_set.annotate({PAIRS: None})
+    yield
+    assert machine.pairs() == []
+    machine_set.remove()
+    run = yield
+    assert group in machine.groups()
+    assert f"MachineSet {machine_set.namespace}/{machine_set.name}" in run.finding(machine, "parent_missing")
+
+
+@scenario.case
+def ignored_by_a_machine_set_without_a_deployment(case):
+    pool = case.pool(annotations={PAIRS: VIP, IGNORE: "true"})
+    machine_set = without_deployment(pool)
+    run = yield
+    assert_skipped(case, run, pool.machines[0], f"ignored: MachineSet {machine_set.name}")
+
+
+@scenario.case
+def a_machine_sets_copy_of_its_deployments_annotation_keeps_nothing_alive(case):
+    cluster = case.cluster(managed_groups=False)
+    pool = case.pool(cluster, annotations={PAIRS: VIP})
+    yield
+    pool.object.annotate({PAIRS: None})
+    yield
+    assert (pool.machine_set.annotations()[PAIRS], pool.machines[0].pairs()) == (VIP, [])
+    assert not [each for each in case.kube.requests if f"/{cluster.namespace}/machinesets" in each.path]
+
+
+@scenario.case
+def without_the_right_to_read_machine_sets_the_other_sources_work(case):
+    cluster = case.cluster(managed_groups=False)
+    pool = case.pool(cluster, annotations={PAIRS: VIP})
+    (machine,) = pool.machines
+    without_deployment(pool)
+    machine.object.annotate({PAIRS: "10.6.0.51"})
+    yield
+    case.kube.on("GET", f"/{cluster.namespace}/machinesets", kube_error(403, "No"), times=None)
+    machine.object.annotate({PAIRS: "10.6.0.52"})
+    run = yield
+    assert (run.status(machine), machine.pairs()) == ("updated", [VIP, "10.6.0.52"])
+    assert "machinesets" in run.finding(machine, "parent_not_read")
+
+
+@scenario.case
+def k0smotrons_copy_of_a_withdrawn_annotation_is_named(case):
+    pool = case.cluster(control_plane_kind="K0sControlPlane", managed_groups=False).control_plane()
+    machine = case.track(pool.machines[0])
+    for handle in (pool.object, machine.infra):
+        handle.annotate({PAIRS: VIP})
+    run = yield
+    assert (machine.pairs(), run.codes(machine)) == ([VIP], set())
+    pool.object.annotate({PAIRS: None})
+    run = yield
+    assert f"openstackmachine/{machine.infra.name} {PAIRS}-" in run.finding(machine, "stale_copy")
+    machine.infra.annotate({PAIRS: None})
+    run = yield
+    assert (machine.pairs(), run.codes(machine)) == ([], set())
+
+
+@scenario.case
+def a_node_that_nova_named_without_the_machines_dots(case):
+    cluster = case.cluster(managed_groups=False)
+    cluster.publish_kubeconfig()
+    machine = case.track(cluster.machine(unique("oak-v1.33"), boot=True))
+    case.variables(machine, capo_grace=0)
+    unmatch(machine)
+    node = register(machine, name=machine.name.replace(".", "-"))
+    run = yield
+    assert (provider_id_of(node), run.codes(machine)) == (machine.provider_id, set())
+
+
+@scenario.case
+def a_cluster_that_adopted_its_namesakes_servers(case):
+    """CAPO finds servers by name alone. It then leaves the second machine's own port unattached, and reports ready."""
+    clusters = [case.cluster(managed_groups=False) for _ in range(2)]
+    name = unique("twin")
+    owner, twin = case.track(clusters[0].machine(name, boot=True)), case.track(clusters[1].machine(name))
+    # This one's namesake is outside the run, so only its port shows what happened.
+    lone = case.track(clusters[1].machine(unique("lone")))
+    outsider = case.site.cluster(network=clusters[0].network, managed_groups=False).machine(lone.name, boot=True)
+    clusters[1].publish_kubeconfig()
+    nodes = []
+    for machine, server_id in ((twin, owner.server_id), (lone, outsider.server_id)):
+        for handle in (machine.server, machine.infra):
+            handle.patch_status({"instanceID": server_id})
+        case.site.cloud("admin").update("port", machine.port_ids[0], device_id="", device_owner="")
+        drop_provider_id(machine)
+        nodes.append(register(machine))
+        case.variables(machine, capo_grace=0)
+    run = yield
+    assert [provider_id_of(handle) for handle in (*nodes, twin.infra, lone.infra)] == [None] * 4
+    for machine in (owner, twin):
+        assert all(f"{each.namespace}/{name}" in run.finding(machine, "server_shared") for each in clusters)
+    assert (run.codes(twin), run.codes(lone)) == ({"server_shared", "port_detached"}, {"port_detached"})
+    assert all(part in run.finding(lone, "port_detached") for part in (lone.port_ids[0], outsider.server_id))
+    assert not run.failed & {owner.host, twin.host, lone.host}
 
 
 test_case = scenario.test()

@@ -17,6 +17,7 @@ from plugins.plugin_utils._fleet.records import (
     Spec,
     Template,
 )
+from plugins.plugin_utils._http import ApiError
 from plugins.plugin_utils._kube import kinds
 from plugins.plugin_utils._openstack.resources import Port, Subnet
 from plugins.plugin_utils._openstack.surroundings import Index
@@ -206,3 +207,41 @@ def test_a_moving_entry_reaches_its_new_port_before_it_leaves_the_old(live, want
     planned = plan(given_by_variable(*live), *live, extra=on_ports(*wanted), limit=limit)
     ordered = in_write_order(planned.ports, FIELD.rules(Settings(limit=limit), NEIGHBOURS))
     assert [(each.port.id, [entry.key for entry in each.after]) for each in ordered] == writes
+
+
+@pytest.mark.parametrize(("state", "findings"), [("ready", [("port_detached", "warning")]), ("pending", [])])
+def test_an_unattached_port_is_written_and_is_news_only_on_a_ready_machine(state, findings):
+    planned = plan(replace(machine(), state=state), [], device_id="", extra=A)
+    assert (pairs_after(planned), codes(planned)) == ([[A]], findings)
+
+
+def test_a_machine_set_that_may_not_be_read_keeps_what_it_gave_and_blocks_no_other_source():
+    wanted = {"p0": {"annotation:MachineSet/workers:canary": [A], VARIABLE: [B]}}
+    unread = {Ref(kinds.MACHINE_SET, "team", "workers"): ApiError("kubernetes_forbidden", "API", "No.", "Grant it.")}
+    planned = plan(machine(wanted=wanted, unread_parents=unread), [A, B], extra=C)
+    assert (pairs_after(planned), codes(planned)) == ([[A, C]], [("parent_not_read", "warning")])
+
+
+@pytest.mark.parametrize(
+    ("originals", "on_machine", "on_infra", "named"),
+    [
+        ((None, None), None, A, "openstackmachine/node"),
+        ((B, None), None, f"{A}, {B}", "openstackmachine/node"),
+        ((None, B), A, A, "machine/node openstackmachine/node"),
+        ((A, None), None, "10.6.0.500", "openstackmachine/node"),
+        ((f"[{B}, {A}/32]", None), None, A, None),
+        ((None, A), A, A, None),
+        ((None, None), A, None, None),
+        ((), None, A, None),
+    ],
+)
+def test_a_copy_is_stale_once_it_holds_more_than_the_control_plane(originals, on_machine, on_infra, named):
+    def annotated(kind, text):
+        return Annotated(Ref(kind, "team", "node"), {PAIRS: text} if text else {})
+
+    subject = machine(
+        declarers=(annotated(kinds.MACHINE, on_machine), annotated(kinds.OPENSTACK_MACHINE, on_infra)),
+        copied_from=tuple(annotated(kinds.Kind("controlplane", "K0sControlPlane"), text) for text in originals),
+    )
+    remedies = [finding.remedy for finding in plan(subject, []).findings if finding.code == "stale_copy"]
+    assert [f"kubectl annotate -n team {named} {PAIRS}- " in remedy for remedy in remedies] == [True] * bool(named)

@@ -4,8 +4,12 @@ from datetime import datetime, timezone
 import pytest
 
 from plugins.plugin_utils._findings import error
+from plugins.plugin_utils._fleet.attachments import registration_of
+from plugins.plugin_utils._fleet.chain import Chain, Link
 from plugins.plugin_utils._fleet.grace import within_grace
-from plugins.plugin_utils._fleet.records import Machine, MachineKey, Registration
+from plugins.plugin_utils._fleet.records import Machine, MachineKey, Ref, Registration
+from plugins.plugin_utils._kube import kinds
+from plugins.plugin_utils._openstack.resources import Port
 from plugins.plugin_utils._provider_id.nodes import Node
 from plugins.plugin_utils._provider_id.plan import Settings, Situation, plan_from_objects, plan_provider_id
 from plugins.plugin_utils._provider_id.value import ProviderID
@@ -26,8 +30,8 @@ def machine(name="md-1", provider_id=VALUE, created=OLD, **registration):
     )
 
 
-def plan(subject=None, nodes=(NODE,), known=True, peers=()):
-    return plan_provider_id(Situation(subject or machine(), Settings(), NOW, known, nodes, peers))
+def plan(subject=None, nodes=(NODE,), known=True, peers=(), **more):
+    return plan_provider_id(Situation(subject or machine(), Settings(), NOW, known, nodes, peers, **more))
 
 
 def said(result):
@@ -118,3 +122,50 @@ def test_unread_nodes_do_not_fail_a_machine_that_is_joining_or_has_joined(subjec
 def test_a_missing_node_is_news_only_after_the_grace():
     assert said(plan(machine(created=NEW), nodes=[])) == []
     assert said(plan(nodes=[])) == [("node_missing", "warning")]
+
+
+@pytest.mark.parametrize(
+    ("server", "node", "matches"),
+    [
+        ("oak-v1.33-abcde", "oak-v1-33-abcde", True),
+        ("oak-v1.33-abcde", "oak-v1-33-abcde.novalocal", True),
+        ("oak-v1.33-abcde", "oak-v1.33-abcde", True),
+        ("oak-v1.33-abcde", "oak-v1-33-abcdef", False),
+        ("md-1.example.org", "md-1-example-org.example.org", True),
+        ("a" * 70, "a" * 63, True),
+        ("a" * 70, "a" * 62, False),
+        ("a" * 62 + "-tail", "a" * 62, True),
+        ("v1." + "a" * 59 + ".tail", "v1-" + "a" * 59, True),
+        ("v1." + "a" * 70, "v1." + "a" * 60, True),
+    ],
+)
+def test_a_node_may_have_the_host_name_that_nova_makes_of_the_servers(server, node, matches):
+    link = Link(Ref(kinds.OPENSTACK_MACHINE, "team", server), {})
+    names = registration_of(Chain(link, None, link, machine=link, infra_machine=link)).host_names
+    assert plan(machine(host_names=names), nodes=[replace(NODE, name=node)]).writes == matches
+
+
+@pytest.mark.parametrize("subject", [machine(), machine(provider_id=""), machine(node="md-1")])
+def test_machines_with_one_server_are_both_named_and_get_no_value(subject):
+    result = plan(subject, twins=[MachineKey("other", "md-1")])
+    assert (result.writes, said(result)) == (False, [("server_shared", "warning")])
+    assert all(part in str(result.findings[0]) for part in ("team/md-1", "other/md-1", "id-1"))
+
+
+@pytest.mark.parametrize(
+    ("ports", "findings"),
+    [
+        ([Port("own", device_id="id-1")], []),
+        ([Port("own")], [("port_detached", "warning")]),
+        ([Port("own", device_id="id-1"), Port("second")], [("port_detached", "warning")]),
+        ([Port("own", device_id="id-2")], [("port_attached_elsewhere", "error")]),
+        (UNREAD, [("api_unreachable", "error")]),
+    ],
+)
+def test_a_value_is_set_only_for_a_server_that_has_the_machines_ports(ports, findings):
+    result = plan(machine(provider_id=""), ports=ports)
+    assert (result.writes, said(result)) == (not findings, findings)
+
+
+def test_unread_ports_do_not_matter_where_nothing_is_to_be_set():
+    assert said(plan(nodes=[replace(NODE, provider_id=VALUE)], ports=UNREAD)) == []

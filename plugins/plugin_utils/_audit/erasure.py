@@ -8,7 +8,7 @@ from typing import Any
 
 from .._data import Json, dig
 from .._findings import CapoError, Finding, quoted, some_of, warning
-from .._fleet.objects import Objects
+from .._fleet.objects import Objects, owner_named
 from .._fleet.records import Machine, Ref
 from .._kube import kinds
 from .._openstack.resources import Port
@@ -31,7 +31,7 @@ def erases(release: Any, subject: str) -> bool:
 def template_ports(machine: Machine, objects: Objects) -> list[Json]:
     """The ports of the template that the controller would apply, be it a recreated one. It follows MachineSets only."""
     body = objects.get(Ref(kinds.MACHINE, machine.key.namespace, machine.key.name))
-    in_set = any(owner["kind"] == "MachineSet" for owner in dig(body, "metadata", "ownerReferences") or ())
+    in_set = owner_named(body, kinds.MACHINE_SET)
     template = objects.get(machine.template.ref) if machine.template and in_set else None
     return dig(template, "spec", "template", "spec", "ports") or []
 

@@ -12,6 +12,7 @@ from .chain import Chain, existing
 from .records import FloatingIPRequest, Ref, Registration
 
 _CLAIM_SUFFIX = "-floating-ip-address"
+_LONGEST_HOST_NAME = 63
 
 
 def registration_of(chain: Chain) -> Registration:
@@ -27,9 +28,19 @@ def registration_of(chain: Chain) -> Registration:
         node=machine.at("status", "nodeRef", "name") or "",
         node_in_doubt=any(entry.get("status") != "True" for entry in health),
         # Nova's server has the OpenStackMachine's name, which need not be the Machine's.
-        host_names=frozenset(name.lower() for name in (infra.ref.name, *names) if name),
+        host_names=frozenset(name.lower() for name in (*_host_names(infra.ref.name), *names) if name),
         addresses=addresses_in(listed),
     )
+
+
+def _host_names(server: str) -> tuple[str, ...]:
+    """What a guest may call itself, given its server's name.
+
+    Nova cuts the name to 63 characters, turns dots into dashes and trims the ends: oak-v1.33-abcde becomes
+    oak-v1-33-abcde. Old releases keep the dots. Nova's other rules are for characters that no Kubernetes name has.
+    """
+    cut = server[:_LONGEST_HOST_NAME].strip(".-")
+    return server, cut, cut.replace(".", "-")
 
 
 def floating_ip_request_of(chain: Chain) -> FloatingIPRequest | None:

@@ -6,21 +6,23 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._data import Json, dig
+from .._http import ApiError
 from .._kube import kinds
-from .objects import Objects, control_plane_of, is_openstack
+from .objects import Objects, is_openstack, owner_named, parent_of
 from .records import Annotated, MachineKey, Ref
 
 BASTION_SUFFIX = "-bastion"
-DEPLOYMENT_LABEL = "cluster.x-k8s.io/deployment-name"
 _CLONED_FROM = "cluster.x-k8s.io/cloned-from-name"
 
 
 @dataclass(frozen=True)
 class Link:
-    """An object that a reference names. `body` is None if it does not exist."""
+    """An object that a reference names. `body` is None if it does not exist, or could not be read."""
 
     ref: Ref
     body: Json | None
+    #: Why it could not be read. Only a parent can have this; any other failure ends the reading.
+    failure: ApiError | None = None
 
     def at(self, *path: str) -> Any:
         return dig(self.body, *path)
@@ -51,7 +53,7 @@ class Chain:
     server: Link
     machine: Link | None = None
     infra_machine: Link | None = None
-    #: The MachineDeployment or control plane object.
+    #: The control plane object, the MachineDeployment, or a MachineSet that has no deployment.
     parent: Link | None = None
     template: Link | None = None
 
@@ -83,20 +85,27 @@ def follow(objects: Objects, key: MachineKey) -> Chain | None:
     cluster = link(kinds.CLUSTER, machine.at("spec", "clusterName"))
     infra_machine = link(kinds.OPENSTACK_MACHINE, machine.at("spec", "infrastructureRef", "name") or "")
     template = infra_machine.annotations.get(_CLONED_FROM)
-    parent = None
-    if control_plane := control_plane_of(machine.body, cluster.body):
-        parent = link(control_plane.kind, control_plane.name)
-    elif deployment := machine.labels.get(DEPLOYMENT_LABEL):
-        parent = link(kinds.MACHINE_DEPLOYMENT, deployment)
+    parent = parent_of(machine.body, cluster.body)
     return Chain(
         cluster=cluster,
         infra_cluster=infra_of(cluster),
         server=link(kinds.SERVER, infra_machine.ref.name),
         machine=machine,
         infra_machine=infra_machine,
-        parent=parent,
+        parent=_parent(objects, parent) if parent else None,
         template=link(kinds.TEMPLATE, template) if template else None,
     )
+
+
+def _parent(objects: Objects, ref: Ref) -> Link:
+    try:
+        parent = Link(ref, objects.get(ref))
+    except ApiError as failure:
+        return Link(ref, None, failure)
+    # The machine's labels did not name the deployment, but its MachineSet does.
+    if ref.kind == kinds.MACHINE_SET and (deployment := owner_named(parent.body, kinds.MACHINE_DEPLOYMENT)):
+        return _parent(objects, Ref(kinds.MACHINE_DEPLOYMENT, ref.namespace, deployment))
+    return parent
 
 
 def bastion_enabled(infra_cluster: Link) -> bool:

@@ -8,12 +8,25 @@ from .._data import Json, dig
 from .._kube import kinds
 from . import state
 from .attachments import floating_ip_request_of, registration_of
-from .chain import BASTION_SUFFIX, DEPLOYMENT_LABEL, Chain, Link, existing, follow
-from .objects import CONTROL_PLANE_LABEL, Listing, Objects
-from .records import Identity, Machine, MachineKey, MachinePort, ManagedGroup, PortSpec, Ref, Role, Spec, Template
+from .chain import BASTION_SUFFIX, Chain, Link, existing, follow
+from .objects import CONTROL_PLANE_LABEL, DEPLOYMENT_LABEL, Listing, Objects
+from .records import (
+    Annotated,
+    Identity,
+    Machine,
+    MachineKey,
+    MachinePort,
+    ManagedGroup,
+    PortSpec,
+    Ref,
+    Role,
+    Spec,
+    Template,
+)
 
 _TOPOLOGY_LABEL = "topology.cluster.x-k8s.io/deployment-name"
 _CAPO_PAIRS_MARK = "infrastructure.cluster.x-k8s.io/osmt-allowed-address-pairs"
+_K0S_CONTROL_PLANE = "K0sControlPlane"
 _MANAGED_GROUP_FIELDS = {
     "control_plane": "controlPlaneSecurityGroup",
     "worker": "workerSecurityGroup",
@@ -48,6 +61,7 @@ def read_machine(objects: Objects, key: MachineKey) -> Machine | None:
     template = _template(chain)
     readable_template = chain.template if template and template.spec else None
     declarers = [own] if key.bastion else [chain.cluster, chain.parent, readable_template, chain.machine, own]
+    parents = [link for link in (chain.cluster, chain.parent) if link]
     return Machine(
         key=key,
         cluster=chain.cluster.ref.name,
@@ -74,7 +88,9 @@ def read_machine(objects: Objects, key: MachineKey) -> Machine | None:
         lacks_network=not status.get("resolved") and _lacks_network(chain, spec),
         capo_rewrites_pairs=_CAPO_PAIRS_MARK in own.annotations,
         declarers=tuple(link.annotated() for link in existing(*declarers)),
-        missing_parents=tuple(link.ref for link in (chain.cluster, chain.parent) if link and link.body is None),
+        missing_parents=tuple(link.ref for link in parents if link.body is None and not link.failure),
+        unread_parents={link.ref: link.failure for link in parents if link.failure},
+        copied_from=_copied_from(chain),
         holders=tuple(link.annotated() for link in existing(chain.server if key.bastion else None, own)),
     )
 
@@ -83,6 +99,15 @@ def _role(chain: Chain) -> Role:
     if chain.machine is None:
         return "bastion"
     return "control_plane" if CONTROL_PLANE_LABEL in chain.machine.labels else "worker"
+
+
+def _copied_from(chain: Chain) -> tuple[Annotated, ...]:
+    """k0smotron gives a new OpenStackMachine both sets of annotations, and a new Machine the second."""
+    parent = chain.parent
+    if parent is None or parent.body is None or parent.ref.kind.name != _K0S_CONTROL_PLANE:
+        return ()
+    for_machines = parent.at("spec", "machineTemplate", "metadata", "annotations") or {}
+    return parent.annotated(), Annotated(parent.ref, for_machines)
 
 
 def _bastion_zone(infra_cluster: Link) -> str | None:

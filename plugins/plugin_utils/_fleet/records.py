@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from .._data import Json
+from .._http import ApiError
 from .._kube.kinds import Kind
 
 Role = Literal["control_plane", "worker", "bastion"]
@@ -165,6 +166,10 @@ class Machine:
     #: The objects whose annotations speak for this machine, widest first.
     declarers: tuple[Annotated, ...] = ()
     missing_parents: tuple[Ref, ...] = ()
+    #: Parents that may well exist, each with the failure to read it.
+    unread_parents: Mapping[Ref, ApiError] = field(default_factory=dict)
+    #: Annotations that the control plane's provider copies to a new machine and never updates, as they are now.
+    copied_from: tuple[Annotated, ...] = ()
     #: Where records are kept. A second one is where CAPO 0.10 kept a bastion's status.
     holders: tuple[Annotated, ...] = ()
 

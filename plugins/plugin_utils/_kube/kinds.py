@@ -20,6 +20,7 @@ _BETA = ("v1beta2", "v1beta1")
 CLUSTER = Kind(_CAPI, "Cluster", _BETA)
 MACHINE = Kind(_CAPI, "Machine", _BETA)
 MACHINE_DEPLOYMENT = Kind(_CAPI, "MachineDeployment", _BETA)
+MACHINE_SET = Kind(_CAPI, "MachineSet", _BETA)
 
 OPENSTACK_CLUSTER = Kind(CAPO_GROUP, "OpenStackCluster", _BETA)
 OPENSTACK_MACHINE = Kind(CAPO_GROUP, "OpenStackMachine", _BETA)

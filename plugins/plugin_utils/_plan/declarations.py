@@ -33,6 +33,14 @@ def collect(field: type[AnyField], machine: Machine, settings: Settings) -> list
             "Wait for the deletion or move to finish, or restore the object.",
         )
         found.append(Declaration(sources.annotation(ref.kind.name, ref.name), str(ref), None, finding, failed=True))
+    for ref, failure in machine.unread_parents.items():
+        finding = warning(
+            "parent_not_read",
+            ref,
+            f"Its annotations are not read, so its machines only keep what it gave before. {failure.finding.message}",
+            "Grant the verbs get and list on that resource.",
+        )
+        found.append(Declaration(sources.annotation(ref.kind.name, ref.name), str(ref), None, finding))
     if not is_unset(settings.extra):
         found.append(_variable(field, settings))
     return found
@@ -72,7 +80,7 @@ def _annotations(field: type[AnyField], declarer: Annotated) -> Iterator[Declara
         subject = f"{ref}, annotation {key}"
         if annotation_keys.is_form_of(key, field.annotation):
             source = sources.annotation(ref.kind.name, ref.name, key[len(field.annotation) + 1 :])
-            yield _declared(source, subject, _parse_text(field, value))
+            yield _declared(source, subject, parse_text(field, value))
         elif annotation_keys.probably_meant(key) == field.annotation:
             # The right key may just have been replaced by this one, which must not read as a withdrawal.
             problem = DeclarationError("This key is not known.", f"Spell it {field.annotation}, or remove it.")
@@ -104,4 +112,4 @@ def _parse(field: type[AnyField], value: Any) -> tuple[Item, ...] | DeclarationE
 
 
 # A Cluster's annotation comes up once for each of its machines.
-_parse_text = lru_cache(maxsize=512)(_parse)
+parse_text = lru_cache(maxsize=512)(_parse)

@@ -10,6 +10,8 @@ from .._fleet.records import Machine
 from .._kube import kinds
 from .._openstack.resources import Port
 from . import declarations, record, sources
+from .attachment import attached_elsewhere, detached
+from .copies import stale_copies
 from .field import AnyField, Declaration, Neighbours, Placement, Settings
 from .placement import place
 from .port import PortCase, PortPlan, plan_port
@@ -79,7 +81,9 @@ def plan_machine(of: AnyField, situation: Situation) -> MachinePlan:
     findings = (
         *reading.findings,
         *reasons,
+        *filter(None, (detached(machine, port) for port in situation.ports.values())),
         *declarations.unknown_annotations(machine),
+        *stale_copies(type(of), machine),
         *_unset_variable(of, reading.stored, settings),
         *of.remarks(machine, [owners for plan in plans for owners in plan.owners.values()]),
         *(finding for plan in plans for finding in plan.findings),
@@ -238,7 +242,7 @@ def _placed(
 
 def _deleted_annotations(machine: Machine, kept: PortRecord, said: list[Declaration]) -> Iterator[str]:
     """Recorded annotations that are gone from an object that was read. They withdraw."""
-    unread = {ref.kind.name for ref in machine.missing_parents}
+    unread = {ref.kind.name for ref in (*machine.missing_parents, *machine.unread_parents)}
     if machine.template and machine.template.spec is None:
         unread.add(kinds.TEMPLATE.name)
     for source in kept.wanted.keys() - {declaration.source for declaration in said}:
@@ -249,18 +253,9 @@ def _deleted_annotations(machine: Machine, kept: PortRecord, said: list[Declarat
 def _plan_if_attached_here(case: PortCase, rules: Rules, machine: Machine) -> PortPlan:
     plan = plan_port(case, rules)
     port = case.port
-    if port.device_id in ("", machine.server_id):
+    finding = attached_elsewhere(machine, port, blocks_write=plan.writes)
+    if finding is None:
         return plan
-    if machine.server_id:
-        finding = (error if plan.writes else warning)(
-            "port_attached_elsewhere",
-            port,
-            f"It is attached to server {port.device_id}, not to its own ({machine.server_id}), and is left alone.",
-            "Attach it to the machine's server again, or replace the machine.",
-        )
-    else:
-        message = f"It is attached to server {port.device_id}, and CAPO has not yet said which server is the machine's."
-        finding = info("server_pending", port, message, "Run again once the machine has its instance id.")
     untouched = PortPlan(port, plan.before, record_ahead=case.record, record_after=case.record)
     return replace(untouched, findings=(finding,), refused=True)
 

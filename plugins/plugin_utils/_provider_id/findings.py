@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .._findings import Finding, error, info, quoted, some_of, warning
-from .._fleet.records import Machine
+from .._fleet.records import Machine, MachineKey
 from .nodes import Node
 from .value import ProviderID, server_named, value_in_force
 
@@ -30,6 +30,17 @@ def server_unknown(machine: Machine) -> Finding:
         f"{_shown(value_in_force(machine))} names. Nothing is written.",
         "Check the region and project of its identityRef. If they are wrong or the server is gone, "
         "correct the template and replace the machine.",
+    )
+
+
+def server_shared(machine: Machine, twins: Sequence[MachineKey]) -> Finding:
+    return warning(
+        "server_shared",
+        machine.key,
+        f"Its server {quoted(machine.server_id)} is also that of {some_of(twins)}, so no providerID is set. "
+        "CAPO finds servers by name alone, and adopts those of a same-named cluster in the same project.",
+        "Deleting either machine deletes that server. Pause the cluster whose ports are attached to no server, "
+        "and create it again under another name or in another project.",
     )
 
 

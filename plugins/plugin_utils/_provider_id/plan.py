@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 
 from .._findings import Finding, some_of
 from .._fleet.grace import DEFAULT_GRACE, within_grace
-from .._fleet.records import Machine
+from .._fleet.records import Machine, MachineKey
+from .._openstack.resources import Port
+from .._plan.attachment import attached_elsewhere, detached
 from . import findings
 from .nodes import Node
 from .value import ProviderID, value_in_force
@@ -31,6 +33,10 @@ class Situation:
     nodes: Sequence[Node] | Finding
     #: The cluster's machines, in any state and whether or not they are in the play.
     peers: Sequence[Machine] = ()
+    #: Other machines, of any cluster, with the same server id.
+    twins: Sequence[MachineKey] = ()
+    #: Those of the machine's ports that Neutron shows.
+    ports: Sequence[Port] | Finding = ()
 
 
 @dataclass
@@ -46,8 +52,12 @@ class Plan:
         return self.set_on_machine or self.set_on_node is not None
 
 
-def plan_from_objects(machine: Machine, settings: Settings, now: float) -> Plan | None:
+def plan_from_objects(
+    machine: Machine, settings: Settings, now: float, twins: Sequence[MachineKey] = ()
+) -> Plan | None:
     """The plan where the management cluster alone settles it. None calls for a Situation."""
+    if twins:
+        return Plan(findings=[findings.server_shared(machine, twins)])
     # CAPO gives a providerID only to a running instance.
     if machine.key.bastion or machine.state != "ready" or not machine.server_id:
         return Plan()
@@ -61,7 +71,7 @@ def plan_from_objects(machine: Machine, settings: Settings, now: float) -> Plan 
 
 def plan_provider_id(situation: Situation) -> Plan:
     machine, settings = situation.machine, situation.settings
-    if (settled := plan_from_objects(machine, settings, situation.now)) is not None:
+    if (settled := plan_from_objects(machine, settings, situation.now, situation.twins)) is not None:
         return settled
     plan = Plan(value_in_force(machine), set_on_machine=not machine.provider_id)
     young = within_grace(machine.created, settings.grace, situation.now)
@@ -80,10 +90,21 @@ def plan_provider_id(situation: Situation) -> Plan:
     foreign = _foreign_value(machine)
     if foreign:
         plan.findings.append(foreign.as_warning() if machine.registration.node else foreign)
-    # A Node's value is for ever, so it must be the one that CAPO will keep.
-    if foreign or situation.server_known is not True:
+    doubts = _doubts_about_server(situation, writes=plan.writes) if situation.server_known is True else []
+    plan.findings += doubts
+    # A Node's value is for ever, so it must be the one that CAPO will keep, and name the machine's own server.
+    if foreign or doubts or situation.server_known is not True:
         plan.set_on_machine, plan.set_on_node = False, None
     return plan
+
+
+def _doubts_about_server(situation: Situation, *, writes: bool) -> list[Finding]:
+    """A server that lacks one of the machine's ports may be that of a namesake which this run does not see."""
+    machine, ports = situation.machine, situation.ports
+    if isinstance(ports, Finding):
+        return [ports] if writes else []
+    found = (detached(machine, port) or attached_elsewhere(machine, port, blocks_write=writes) for port in ports)
+    return list(filter(None, found))
 
 
 def _foreign_value(machine: Machine) -> Finding | None:

@@ -1,10 +1,10 @@
-"""Asking Nova and the workload clusters, each only once and only about machines that need it."""
+"""Asking Nova, Neutron and the workload clusters, each only once and only about machines that need it."""
 
 from __future__ import annotations
 
 import json
 import time
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
@@ -14,18 +14,23 @@ from .._kube import kinds
 from .._kube.api import KubeApi
 from .._openstack.credentials import Credential
 from .._openstack.nova import Nova
+from .._openstack.resources import Port
 from .._run.connections import Connections
 from .._run.visits import PARALLEL_SITES, Visit, for_each
 from .._threads import Memo, grouped
 from .nodes import Node
 from .plan import Settings, Situation
+from .twins import Twins
 from .value import ProviderID, server_named
 
 Read = TypeVar("Read")
 
 
 class Reader:
-    def __init__(self, connections: Connections, visits: Iterable[Visit[Settings]]) -> None:
+    def __init__(self, connections: Connections, visits: Iterable[Visit[Settings]], twins: Twins) -> None:
+        self._connections = connections
+        self._twins = twins
+        self._ports: dict[Visit[Settings], list[Port] | Finding] = {}
         self._clusters = {key: found[0] for key, found in grouped(visits, _cluster_of).items()}
         self._workloads: Memo[Hashable, KubeApi] = Memo(self._connect)
         self._nodes: Memo[Hashable, list[Node]] = Memo(self._list_nodes)
@@ -47,6 +52,13 @@ class Reader:
 
         for_each(self._clusters.values(), read, PARALLEL_SITES)
 
+    def read_ports(self, credential: Credential, visits: Sequence[Visit[Settings]]) -> None:
+        ids = [port.id for visit in visits for port in visit.machine.ports]
+        live = _or_finding(lambda: self._connections.surroundings(credential).neutron.ports(ids))
+        for visit in visits:
+            own = (port.id for port in visit.machine.ports)
+            self._ports[visit] = live if isinstance(live, Finding) else [live[each] for each in own if each in live]
+
     def workload(self, visit: Visit[Settings]) -> KubeApi:
         return self._workloads(_cluster_of(visit))
 
@@ -67,6 +79,8 @@ class Reader:
             ),
             nodes=nodes,
             peers=[peer for peer in everyone if peer.cluster == machine.cluster],
+            twins=self._twins.of(machine),
+            ports=self._ports[visit],
         )
 
     def _current_nodes(self, visit: Visit[Settings], stale: Node | None) -> list[Node]:

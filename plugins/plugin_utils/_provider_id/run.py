@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
+from .._openstack.credentials import Credential
 from .._run.connections import DEFAULT_CONCURRENCY, Connections
 from .._run.hosts import Host
 from .._run.outcome import Outcome
@@ -13,6 +14,7 @@ from .._run.visits import Visit, for_each, for_each_cloud, locate
 from .._run.writing import until_no_conflict
 from .plan import Plan, Settings, plan_from_objects, plan_provider_id
 from .reading import Reader
+from .twins import Twins
 from .writing import carry_out
 
 
@@ -26,10 +28,11 @@ def reconcile_provider_ids(
 ) -> dict[str, Outcome]:
     """By host name. In check mode every request is a read."""
     outcomes, visits = locate(hosts, connections)
+    twins = Twins(visit.management for visit in visits)
     suspects: list[Visit[Settings]] = []
 
     def triage(visit: Visit[Settings]) -> None:
-        if (plan := plan_from_objects(visit.machine, visit.settings, time.time())) is None:
+        if (plan := plan_from_objects(visit.machine, visit.settings, time.time(), twins.of(visit.machine))) is None:
             suspects.append(visit)
         else:
             _conclude(visit, plan)
@@ -38,10 +41,14 @@ def reconcile_provider_ids(
         _settle(visit, reader, check_mode=check_mode)
         progress(len(suspects))
 
+    def in_cloud(credential: Credential, part: list[Visit[Settings]]) -> None:
+        reader.read_ports(credential, part)
+        for_each(part, settle, concurrency)
+
     for_each(visits, triage)
-    with closing(Reader(connections, suspects)) as reader:
+    with closing(Reader(connections, suspects, twins)) as reader:
         reader.read_all_nodes()
-        for_each_cloud(suspects, lambda _credential, part: for_each(part, settle, concurrency))
+        for_each_cloud(suspects, in_cloud)
     return outcomes
 
 

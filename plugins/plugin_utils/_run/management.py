@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
+from http import HTTPStatus
 
 from .._data import Json, dig
 from .._findings import CapoError
@@ -38,11 +39,7 @@ class Management:
 
     def machine(self, host: Host) -> Machine | None:
         """The host's machine as it is now, or None if it is gone."""
-        namespace = self.namespace(host.key.namespace)
-        machine = namespace.machines.get(host.key)
-        for parent in machine.missing_parents if machine else ():
-            if parent.kind in namespace.listing.refused:
-                raise namespace.listing.refused[parent.kind]
+        machine = _with_parents_read(self.namespace(host.key.namespace).machines.get(host.key))
         self.refuse_stranger(host)
         return machine
 
@@ -67,7 +64,8 @@ class Management:
     def reread(self, machine: Machine, *, sharing: bool = False) -> Machine | None:
         """With `sharing`, its template, deployment and the like may be as another machine has just read them."""
         holders = [holder.ref for holder in machine.holders]
-        return read_machine(FreshObjects(self.api, holders, self._recent if sharing else None), machine.key)
+        objects = FreshObjects(self.api, holders, self._recent if sharing else None)
+        return _with_parents_read(read_machine(objects, machine.key))
 
     def credential(self, host: Host, machine: Machine) -> Credential:
         if host.cloud:
@@ -106,6 +104,14 @@ class Management:
         namespace, cluster, own_kubeconfig = key
         with closing(workload.connect(self.api, namespace, cluster, json.loads(own_kubeconfig))) as api:
             return api.list(kinds.NODE, None)
+
+
+def _with_parents_read(machine: Machine | None) -> Machine | None:
+    """Raises the failure to read a parent. The right to read MachineSets is optional: the planner warns without it."""
+    for ref, failure in machine.unread_parents.items() if machine else ():
+        if ref.kind != kinds.MACHINE_SET or failure.status != HTTPStatus.FORBIDDEN:
+            raise failure
+    return machine
 
 
 def _pod_ranges(node: Json) -> Iterator[str]:

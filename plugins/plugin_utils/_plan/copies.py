@@ -1,0 +1,47 @@
+"""Noticing annotations that a control plane's provider copied to a machine, and that the original no longer has."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .._findings import Finding, quoted, warning
+from .._fleet import annotation_keys
+from .._fleet.records import Machine
+from .._kube import kinds
+from .declarations import parse_text
+from .field import AnyField, Item
+from .syntax import DeclarationError
+
+
+def stale_copies(field: type[AnyField], machine: Machine) -> Iterator[Finding]:
+    """A copy cannot be told from an annotation that was set by hand, so it goes on counting and is only named."""
+    if not machine.copied_from:
+        return
+    current = {
+        item
+        for original in machine.copied_from
+        for key, text in original.annotations.items()
+        if annotation_keys.is_form_of(key, field.annotation)
+        for item in _items(field, text)
+    }
+    own = [each for each in machine.declarers if each.ref.kind in (kinds.MACHINE, kinds.OPENSTACK_MACHINE)]
+    # Every copy reaches the OpenStackMachine, so an annotation that only the Machine has is none.
+    for infra in (each for each in own if each.ref.kind == kinds.OPENSTACK_MACHINE):
+        for key, text in sorted(infra.annotations.items()):
+            if annotation_keys.is_form_of(key, field.annotation) and not _items(field, text) <= current:
+                bearers = [each.ref for each in own if each.annotations.get(key) == text]
+                objects = " ".join(f"{ref.kind.name.lower()}/{ref.name}" for ref in bearers)
+                yield warning(
+                    "stale_copy",
+                    f"{infra.ref}, annotation {key}",
+                    f"Its value {quoted(text)} keeps {field.noun} that {machine.copied_from[0].ref} does not declare. "
+                    "k0smotron copies a control plane's annotations to each new machine, and never updates the copy.",
+                    f"Remove the copy with: kubectl annotate -n {infra.ref.namespace} {objects} {key}- "
+                    "(if the value is meant for this one machine, set it on the Machine alone).",
+                )
+
+
+def _items(field: type[AnyField], text: str) -> set[Item | str]:
+    """A text that does not parse stands for itself."""
+    parsed = parse_text(field, text)
+    return {text} if isinstance(parsed, DeclarationError) else set(parsed)
