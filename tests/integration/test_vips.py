@@ -8,7 +8,7 @@ import pytest
 
 from tests.fleet import ApiError, credentials
 from tests.fleet.cloud import unique
-from tests.fleet.floating import AddressPool
+from tests.fleet.floating import AddressPool, external_network, route_outside
 from tests.fleet.load_balancers import borrowed_workload
 from tests.harness import hosts
 from tests.integration.names import PAIRS, PAIRS_ONLY, PAIRS_RECORD
@@ -366,6 +366,39 @@ def test_floating_ips_go_on_the_reservation_and_only_ours_leave_with_it(site, an
     cluster.object.remove()
     assert alone(state="absent", cloud=cloud.entry())["changed"]
     assert reservations(cluster) == {}
+
+
+def test_a_floating_ip_that_would_be_detached_counts_as_a_removal(site, ansible, watch):
+    namespace = site.namespace()
+    clusters = {name: site.cluster(name, namespace, managed_groups=False) for name in ("ash", "elm", "fir", "oak")}
+    nodes = [cluster.machine(f"{name}-0") for name, cluster in clusters.items()]
+    cloud, floating = site.cloud(), {}
+    for name, cluster in clusters.items():
+        route_outside(site, cloud, cluster.network)
+        floating[name] = cloud.create("floatingip", floating_network_id=external_network(site))
+        cluster.object.annotate(extra({"address": "10.6.0.6", "floating_ip": floating[name]["floating_ip_address"]}))
+    successor = cloud.create("floatingip", floating_network_id=external_network(site))
+    wire = watch(*clusters.values())
+    ansible.reconcile(*VIPS_ONLY, capo_max_removals=0)
+
+    # Withdrawn, replaced, released with its VIP and that VIP's pair, and released with its cluster: five removals.
+    clusters["ash"].object.annotate(extra("10.6.0.6", "10.6.0.7"))
+    clusters["elm"].object.annotate(extra({"address": "10.6.0.6", "floating_ip": successor["floating_ip_address"]}))
+    clusters["fir"].object.annotate({VIPS: None})
+    clusters["oak"].object.start_deleting()
+    wire.clear()
+    run = ansible.reconcile(*VIPS_ONLY, fails=True, capo_max_removals=4, capo_serial=2)
+    assert (wire.writes(), run.failed) == ([], hosts(nodes[:2]))
+    assert "would remove 5 entries" in run.finding(nodes[1], "too_many_removals")
+
+    task = {"name": "VIPs", "capo.networking.capo_vip": {"namespace": namespace, "cluster": "elm"}}
+    run = ansible.play({"hosts": "localhost", "tasks": [task]}, fails=True, capo_max_removals=0)
+    assert wire.writes() == []
+    assert f"floating IP {floating['elm']['floating_ip_address']}" in run.result("VIPs")["msg"]
+
+    ansible.reconcile(*VIPS_ONLY, capo_max_removals=5)
+    assert [cloud.show("floatingip", each["id"])["port_id"] for each in floating.values()] == [None] * 4
+    assert cloud.show("floatingip", successor["id"])["port_id"] == reservations(clusters["elm"])["10.6.0.6"]["id"]
 
 
 def test_deleting_clusters_release_and_moving_ones_do_not(site, ansible):

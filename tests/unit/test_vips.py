@@ -18,7 +18,7 @@ from plugins.plugin_utils._vips.cluster import read_cluster
 from plugins.plugin_utils._vips.config import VipSettings, parse_config
 from plugins.plugin_utils._vips.pools import Advertisement, Pool
 from plugins.plugin_utils._vips.records import Cluster, FloatingIp, Networks, Wish, Wishes
-from plugins.plugin_utils._vips.reservations import plan_reservations
+from plugins.plugin_utils._vips.reservations import plan_reservations, removals_of
 from plugins.plugin_utils._vips.resolve import resolve
 from plugins.plugin_utils._vips.source import ClusterSource
 from plugins.plugin_utils._vips.wishes import collect, of_services
@@ -224,3 +224,40 @@ def test_a_bare_pair_stays_in_pool_mode_until_its_reservation_is_gone():
     assert reason(reserved, about_to_release=False)
     assert not reason(reserved, about_to_release=True)
     assert not reason(networks([VIP, POOL]), about_to_release=False)
+
+
+def with_floating_ip(pairs, attached_to="r"):
+    """Our reservation of the VIP, tagged for a floating IP; and a second floating IP that is free."""
+    seen = networks(pairs, port("r", VIP, description=MARK, project_id="p"), attached={"r": frozenset({PUBLIC})})
+    floating = (FloatingIp("a", PUBLIC, attached_to, project_id="p"), FloatingIp("b", "203.0.113.10", project_id="p"))
+    return replace(seen, floating_ips=floating)
+
+
+def with_floating_wish(address):
+    return Wishes((Wish(ip_network(VIP), "extra", "extra", frozenset({KEY}), floating_ip=address),))
+
+
+@pytest.mark.parametrize(
+    ("cluster", "asked", "seen", "count"),
+    [
+        pytest.param(CLUSTER, with_floating_wish(None), with_floating_ip([VIP]), 1, id="withdrawn"),
+        pytest.param(CLUSTER, with_floating_wish("203.0.113.10"), with_floating_ip([VIP]), 1, id="replaced"),
+        pytest.param(CLUSTER, Wishes(), with_floating_ip([]), 1, id="released"),
+        pytest.param(CLUSTER, wishes(POOL, pool_mode=True), with_floating_ip([VIP]), 1, id="released for a pool"),
+        pytest.param(replace(CLUSTER, deleting=True), Wishes(), with_floating_ip([VIP]), 1, id="cluster deleted"),
+        pytest.param(CLUSTER, with_floating_wish(None), with_floating_ip([VIP], ""), 0, id="only its tag is left"),
+        pytest.param(CLUSTER, Wishes(), with_floating_ip([], ""), 0, id="released without one"),
+        pytest.param(CLUSTER, with_floating_wish(PUBLIC), with_floating_ip([VIP], ""), 0, id="attached"),
+    ],
+)
+def test_a_floating_ip_that_leaves_its_port_is_a_removal(cluster, asked, seen, count):
+    planned = plan_reservations(cluster, [resolve(cluster, asked, seen)], seen, {})
+    assert planned
+    assert removals_of(planned, seen) == [("r", f"floating IP {PUBLIC}")] * count
+
+
+@pytest.mark.parametrize(("deleting", "expected"), [(False, "vip_floating_ip_kept"), (True, "Release")])
+def test_add_only_keeps_a_reservation_with_a_floating_ip_as_long_as_the_cluster_stays(deleting, expected):
+    cluster, seen = replace(CLUSTER, deleting=deleting), with_floating_ip([])
+    (step,) = plan_reservations(cluster, [resolve(cluster, Wishes(), seen)], seen, {}, add_only=True)
+    assert getattr(step, "code", type(step).__name__) == expected

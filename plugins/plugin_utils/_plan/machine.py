@@ -58,8 +58,9 @@ class MachinePlan:
         return self.stored != self.record_after or any(plan.writes for plan in self.ports)
 
     @property
-    def removes(self) -> bool:
-        return any(plan.remove for plan in self.ports)
+    def removals(self) -> list[tuple[str, str]]:
+        """The port's id and the label of each entry that is removed."""
+        return [(plan.port.id, entry.label) for plan in self.ports for entry in plan.remove]
 
 
 @dataclass(frozen=True)

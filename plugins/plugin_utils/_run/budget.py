@@ -6,7 +6,9 @@ import threading
 from collections.abc import Iterable
 
 from .._findings import CapoError, some_of
-from .._plan.machine import MachinePlan
+
+#: The id of a port, and the label of the pair, group or floating IP that is taken off it.
+Removal = tuple[str, str]
 
 
 class RemovalBudget:
@@ -14,15 +16,15 @@ class RemovalBudget:
 
     def __init__(self, limit: int | None) -> None:
         self._limit = limit
-        self._removals: set[tuple[str, str]] = set()
+        self._removals: set[Removal] = set()
         self._lock = threading.Lock()
 
-    def spend(self, plans: Iterable[MachinePlan]) -> None:
+    def spend(self, removals: Iterable[Removal]) -> None:
+        """Raises if the bound would be passed. A removal that was counted before is not counted again."""
         if self._limit is None:
             return
-        wanted = {(port.port.id, entry.label) for plan in plans for port in plan.ports for entry in port.remove}
         with self._lock:
-            total = self._removals | wanted
+            total = self._removals.union(removals)
             if len(total) > self._limit:
                 raise CapoError(
                     "too_many_removals",

@@ -14,7 +14,7 @@ from .._plan import declarations
 from .._plan.field import AnyField, Settings
 from .._plan.machine import stored_record
 from .._threads import grouped, in_parallel
-from .budget import RemovalBudget
+from .budget import Removal, RemovalBudget
 from .connections import Connections
 from .hosts import Host
 from .machine import GONE, MachineJob, reason_to_skip
@@ -29,10 +29,13 @@ class Companion(Protocol):
     def known_ports(self, host: Host, cloud: Surroundings) -> Mapping[str, Port]:
         """Ports that were read from that cloud after the host's record, and need not be read again."""
 
-    def before_writes(self, jobs: Sequence[MachineJob]) -> None:
+    def pending(self, jobs: Sequence[MachineJob]) -> Sequence[tuple[Outcome, Collection[Removal]]]:
+        """For each piece of its own work that goes with these plans: where a failure is told, and what it removes."""
+
+    def before_writes(self, jobs: Sequence[MachineJob], budget: RemovalBudget) -> None:
         """Called once the plans are within the bound on removals. It may make them anew."""
 
-    def after_writes(self, jobs: Sequence[MachineJob]) -> Collection[MachineJob]:
+    def after_writes(self, jobs: Sequence[MachineJob], budget: RemovalBudget) -> Collection[MachineJob]:
         """Returns the jobs that are to be settled once more."""
 
 
@@ -60,14 +63,18 @@ class FleetRun:
 
         jobs = [job for part in planned for job in part]
         budget = RemovalBudget(self.max_removals)
-        with failing_only(*(job.outcome for job in jobs if job.plan.changes)):
-            budget.spend(job.plan for job in jobs)
+        pending = [
+            *((job.outcome, job.plan.removals) for job in jobs if job.plan.changes),
+            *(self.companion.pending(jobs) if self.companion else ()),
+        ]
+        with failing_only(*(outcome for outcome, _removals in pending)):
+            budget.spend(removal for _outcome, removals in pending for removal in removals)
             own = [job for job in jobs if job.host.name not in only_counted]
             if self.companion:
-                self.companion.before_writes(own)
+                self.companion.before_writes(own, budget)
             self._settle_clouds(planned, {job for job in own if job.unsettled}, budget)
             if self.companion:
-                self._settle_clouds(planned, self.companion.after_writes(own), budget)
+                self._settle_clouds(planned, self.companion.after_writes(own, budget), budget)
         for job in jobs:
             job.outcome.findings += job.plan.findings
         return {name: outcome for name, outcome in outcomes.items() if name not in only_counted}

@@ -102,13 +102,13 @@ class MachineJob:
         def attempt(stale: bool) -> None:
             self._writing = ""
             # A removal, and a second attempt, rest on reads of their own.
-            sharing = self.plan.changes and not self.plan.removes and not stale
+            sharing = self.plan.changes and not self.plan.removals and not stale
             if not self._refresh(ports_too=stale, sharing=sharing):
                 return
             self.make_plan()
-            if sharing and self.plan.removes:
+            if sharing and self.plan.removals:
                 raise ConflictError("its declarations have changed")
-            budget.spend([self.plan])
+            budget.spend(self.plan.removals)
             (self._pretend if check_mode else self._apply)()
 
         try:

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 
 from .._openstack.resources import Port
 from .._openstack.surroundings import Surroundings
+from .budget import Removal, RemovalBudget
 from .hosts import Host
 from .machine import MachineJob
+from .outcome import Outcome
 
 
 @dataclass
@@ -23,8 +25,11 @@ class Witness:
         job = self.earlier.get(host.name)
         return job.live if job and job.field and job.field.surroundings is cloud else {}
 
-    def before_writes(self, jobs: Sequence[MachineJob]) -> None:
+    def pending(self, jobs: Sequence[MachineJob]) -> Sequence[tuple[Outcome, Collection[Removal]]]:
+        return ()
+
+    def before_writes(self, jobs: Sequence[MachineJob], budget: RemovalBudget) -> None:
         self.jobs = {job.host.name: job for job in jobs}
 
-    def after_writes(self, jobs: Sequence[MachineJob]) -> Collection[MachineJob]:
+    def after_writes(self, jobs: Sequence[MachineJob], budget: RemovalBudget) -> Collection[MachineJob]:
         return ()

@@ -14,12 +14,13 @@ from .._findings import has_error
 from .._openstack.resources import Port
 from .._openstack.surroundings import Surroundings
 from .._pairs.field import AddressPairs
+from .._run.budget import Removal, RemovalBudget
 from .._run.hosts import Host
 from .._run.machine import MachineJob
-from .._run.outcome import failing_only
+from .._run.outcome import Outcome, failing_only
 from .._threads import grouped, in_parallel
 from .part import Part
-from .reservations import our_reservations
+from .reservations import our_reservations, removals_of
 
 PARALLEL_CLUSTERS = 8
 
@@ -29,6 +30,8 @@ class ReservationSteps:
     """A FleetRun's companion."""
 
     parts: list[Part]
+    #: Clusters whose hosts are all in other batches. Their removals count, but nothing is written for them.
+    only_counted: list[Part]
     #: By host name, jobs of the role address_pairs whose plans are taken as carried out.
     earlier: Mapping[str, MachineJob]
 
@@ -40,7 +43,15 @@ class ReservationSteps:
         part = self._part_of.get(host.name)
         return part.job.networks.ports if part and list(part.job.cloud.urls) == [cloud] else {}
 
-    def before_writes(self, jobs: Sequence[MachineJob]) -> None:
+    def pending(self, jobs: Sequence[MachineJob]) -> Sequence[tuple[Outcome, Collection[Removal]]]:
+        found = []
+        for part in (*self.parts, *self.only_counted):
+            with failing_only(part.trouble):
+                if steps := part.keeper.steps_after(_as_planned(_jobs_of(part, jobs))):
+                    found.append((part.trouble, removals_of(steps, part.job.networks)))
+        return found
+
+    def before_writes(self, jobs: Sequence[MachineJob], budget: RemovalBudget) -> None:
         def in_turn(neighbours: list[Part]) -> None:
             """Clusters on one network go one by one, so that each sees what those before it have claimed."""
             claimed: list[Port] = []
@@ -55,7 +66,7 @@ class ReservationSteps:
                         part.job.cloud.assume(claimed)
                         _plan_again(own)
                     seen = part.job.networks
-                    part.keeper.settle(_as_planned(own))
+                    part.keeper.settle(_as_planned(own), budget)
                     if part.job.networks is not seen:
                         _plan_again(own)
                     claimed += [*our_reservations(part.job.cluster, part.job.networks), *_as_planned(own).values()]
@@ -67,7 +78,7 @@ class ReservationSteps:
 
         in_parallel(in_turn, grouped(self.parts, network_of).values(), PARALLEL_CLUSTERS)
 
-    def after_writes(self, jobs: Sequence[MachineJob]) -> Collection[MachineJob]:
+    def after_writes(self, jobs: Sequence[MachineJob], budget: RemovalBudget) -> Collection[MachineJob]:
         def finish(part: Part) -> list[MachineJob]:
             own = _jobs_of(part, jobs)
             with failing_only(part.trouble):
@@ -75,7 +86,7 @@ class ReservationSteps:
                     part.job.cloud.assume(_as_planned(own).values())
                 # Read again, not assumed: other runs write the cluster's other ports.
                 if any(job.outcome.changed for job in own):
-                    part.keeper.settle({}, stale=not part.check_mode)
+                    part.keeper.settle({}, budget, stale=not part.check_mode)
             if not part.job.holds_records or part.keeper.failures or part.trouble.findings or part.keeps_reservation:
                 return []
             part.job.holds_records = False

@@ -9,10 +9,11 @@ from .._data import Json
 from .._findings import CapoError, Finding, printable
 from .._http import ConflictError
 from .._openstack.resources import Port
+from .._run.budget import Removal, RemovalBudget
 from .._run.writing import until_no_conflict
 from .cloud import AddressTakenError
 from .job import ClusterJob
-from .reservations import Attach, Detach, Release, Reserve, Step, plan_reservations
+from .reservations import Attach, Detach, Release, Reserve, Step, plan_reservations, removals_of
 
 
 @dataclass
@@ -20,6 +21,8 @@ class Keeper:
     job: ClusterJob
     #: What was done, or in check mode would be.
     done: list[Step] = field(default_factory=list)
+    #: The floating IPs that those steps detached.
+    removals: list[Removal] = field(default_factory=list)
     #: What the last plan left undone, and why.
     findings: list[Finding] = field(default_factory=list)
     #: Steps that Neutron refused, by their label. None is tried twice.
@@ -27,12 +30,20 @@ class Keeper:
     #: One of the cluster's hosts has that policy.
     add_only: bool = False
 
-    def settle(self, coming: Mapping[str, Port], *, stale: bool = False) -> None:
+    def steps_after(self, written: Mapping[str, Port]) -> list[Step]:
+        """The steps that will be due once those ports are written, such as releasing what has lost its last pair."""
+        job = self.job
+        networks = replace(job.networks, ports={**job.networks.ports, **written})
+        planned = plan_reservations(job.cluster, job.resolutions(), networks, {}, add_only=self.add_only)
+        return [each for each in planned if not isinstance(each, Finding)]
+
+    def settle(self, coming: Mapping[str, Port], budget: RemovalBudget, *, stale: bool = False) -> None:
         def attempt(conflicted: bool) -> None:
             if stale or conflicted:
                 self.job.read_again()
             # A floating IP can be planned only once its reservation exists.
             while (steps := self._plan(coming)) and not self.job.state_has_changed():
+                budget.spend(removals_of(steps, self.job.networks))
                 for step in steps:
                     self._carry_out(step)
 
@@ -53,6 +64,7 @@ class Keeper:
 
     def _carry_out(self, step: Step) -> None:
         cloud = self.job.cloud
+        removals = removals_of([step], cloud.networks)
         try:
             cloud.carry_out(step, self.job.read_again)
         except AddressTakenError:
@@ -69,6 +81,7 @@ class Keeper:
                 cloud.networks = replace(cloud.networks, stuck=cloud.networks.stuck | {step.port.id})
         else:
             self.done.append(step)
+            self.removals += removals
 
 
 def label(step: Step) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from .._findings import CapoError, Finding, info, quoted, warning
 from .._plan import sources
 from .._plan.field import Settings
+from .._run.budget import Removal
 from .._run.connections import Connections
 from .._run.hosts import Host
 from .._run.machine import GONE, reason_to_skip
@@ -41,6 +42,8 @@ class ClusterReport:
     #: What was done to reservations, or would be.
     steps: tuple[Step, ...]
     findings: tuple[Finding, ...]
+    #: The floating IPs that those steps detach.
+    removals: tuple[Removal, ...] = ()
 
 
 @dataclass(eq=False)
@@ -63,9 +66,10 @@ class Part:
 
     @property
     def keeps_reservation(self) -> bool:
-        """Someone else's floating IP keeps one for a later run to release. `absent` finds it without a record."""
-        reserved = our_reservations(self.job.cluster, self.job.networks)
-        return not self.job.absent and any(map(self.job.networks.foreign_floating_on, reserved))
+        """A floating IP that must stay keeps one for a later run to release. `absent` finds it without a record."""
+        networks = self.job.networks
+        staying = networks.floating_on if self.keeper.add_only else networks.foreign_floating_on
+        return not self.job.absent and any(map(staying, our_reservations(self.job.cluster, networks)))
 
     def prepare(self, connections: Connections) -> None:
         everyone = [*self.machines, *self.whole]
@@ -98,7 +102,15 @@ class Part:
             first.changed = True
             first.shared_diffs.append(self.keeper.diff())
         steps, findings = tuple(self.keeper.done), tuple(dict.fromkeys(told))
-        return ClusterReport(self.job.cluster, self._vips(), self.job.networks, self.found or (), steps, findings)
+        return ClusterReport(
+            self.job.cluster,
+            self._vips(),
+            self.job.networks,
+            self.found or (),
+            steps,
+            findings,
+            tuple(self.keeper.removals),
+        )
 
     def _read(self) -> bool:
         try:

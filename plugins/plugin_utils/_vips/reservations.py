@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from .._findings import Finding, error, info, some_of, warning
 from .._openstack.resources import Port
 from .._pairs.rules import kind_of
+from .._run.budget import Removal
 from . import mark, passing, ranges
 from .records import Cluster, FloatingIp, Networks, Resolution, Vip
 
@@ -71,7 +72,7 @@ def plan_reservations(
         for port in unwanted_reservations(cluster, resolutions, networks):
             # A pool's CIDR passes the address only once this port is gone, and the bare pair does without it.
             if cluster.deleting or _in_pool(port, pools) or not _is_paired(port, ports):
-                planned.append(_release(port, networks))
+                planned.append(_release(port, networks, add_only=add_only and not cluster.deleting))
 
     by_address: dict[tuple[str, str], list[Vip]] = {}
     for vip in _to_reserve(resolutions):
@@ -85,6 +86,13 @@ def plan_reservations(
             relying = _relying(cluster, vips, networks)
             planned.append(_deferred(vip, relying) if relying else Reserve(vip))
     return planned
+
+
+def removals_of(steps: Sequence[Step], networks: Networks) -> list[Removal]:
+    """The floating IPs that the steps detach. Deleting a port detaches those that are on it."""
+    detached = [step.floating for step in steps if isinstance(step, Detach) and step.floating]
+    detached += [each for step in steps if isinstance(step, Release) for each in networks.floating_on(step.port)]
+    return [(each.port_id, f"floating IP {each.address}") for each in detached]
 
 
 def _to_reserve(resolutions: Sequence[Resolution]) -> list[Vip]:
@@ -105,7 +113,7 @@ def _is_paired(reservation: Port, ports: Sequence[Port]) -> bool:
     return any(passing.has_pair(port, address) for address in _addresses(reservation) for port in neighbours)
 
 
-def _release(port: Port, networks: Networks) -> Release | Finding:
+def _release(port: Port, networks: Networks, *, add_only: bool) -> Release | Finding:
     if foreign := networks.foreign_floating_on(port):
         return warning(
             "vip_reservation_kept",
@@ -113,7 +121,14 @@ def _release(port: Port, networks: Networks) -> Release | Finding:
             f"It is not needed, but someone else attached {some_of(f.address for f in foreign)} to it, so it stays.",
             "Detach that floating IP and run again, or delete the port.",
         )
+    if add_only and (attached := networks.floating_on(port)):
+        return _floating_ip_kept(some_of(port.addresses), [each.address for each in attached])
     return Release(port)
+
+
+def _floating_ip_kept(vip: str, floating: Sequence[str]) -> Finding:
+    message = f"Its floating IP {some_of(floating)} is no longer declared, and stays under the policy add_only."
+    return info("vip_floating_ip_kept", f"VIP {vip}", message, "Run with address_pairs_policy sync.")
 
 
 def _relying(cluster: Cluster, vips: Sequence[Vip], networks: Networks) -> list[Port]:
@@ -154,8 +169,7 @@ def _floating(
     attached = networks.attached.get(port.id, frozenset()) if ours else frozenset()
     former = sorted(attached - {address})
     if former and add_only:
-        message = f"Its floating IP {some_of(former)} is no longer declared, and stays under the policy add_only."
-        yield info("vip_floating_ip_kept", f"VIP {vip.key}", message, "Run with address_pairs_policy sync.")
+        yield _floating_ip_kept(vip.key, former)
     if former and (add_only or not may_detach):
         return
     for each in former:

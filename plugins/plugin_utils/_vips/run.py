@@ -52,9 +52,10 @@ class VipRun:
             (part.machines if is_machine else part.whole).append((target, Outcome()))
 
         in_parallel(lambda part: part.prepare(self.connections), parts.values(), PARALLEL_CLUSTERS)
-        looked_at = [part for part in parts.values() if part.found is not None and part.shown]
+        read = [part for part in parts.values() if part.found is not None]
+        looked_at = [part for part in read if part.shown]
         names = {host.name for part in looked_at for host, _settings in part.to_plan}
-        companion = ReservationSteps(looked_at, self.earlier(names))
+        companion = ReservationSteps(looked_at, [part for part in read if not part.shown], self.earlier(names))
         run = FleetRun(
             AddressPairs,
             self.connections,
