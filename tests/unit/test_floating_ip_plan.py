@@ -98,3 +98,9 @@ def test_a_server_is_woken_once_for_each_claim():
 def test_an_address_must_be_one_and_be_the_claims(spec, faulty):
     raw = {"metadata": {"namespace": "team", "name": "mine", "uid": "1"}, "status": {"addressRef": {"name": "mine"}}}
     assert bool(Claim.of(raw, {"spec": spec}).fault) == faulty
+
+
+def test_only_a_move_counts_as_a_removal():
+    moving = plan(ips=[HELD], ports=[OWN, Port("theirs", device_id="other", device_owner="compute:nova")])
+    assert moving.removals == [("theirs", f"floating IP {ADDRESS}")]
+    assert (plan().writes, plan().removals) == (True, [])

@@ -11,6 +11,7 @@ from .._fleet.grace import DEFAULT_GRACE, within_grace
 from .._fleet.records import FloatingIPRequest, Machine
 from .._kube import kinds
 from .._openstack.resources import FloatingIP, Port
+from .._run.budget import Removal
 from .._vips import mark
 from . import findings
 from .claims import Claim, Ledger
@@ -64,6 +65,12 @@ class Plan:
     @property
     def writes(self) -> bool:
         return bool(self.wake or self.attach)
+
+    @property
+    def removals(self) -> list[Removal]:
+        """Moving an address detaches it from the port that has it."""
+        moved = self.attach and self.attach.floating_ip
+        return [(moved.port_id, str(moved))] if moved and moved.port_id else []
 
 
 def plan_from_objects(situation: Situation) -> Plan | Claim:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 
 from .._fleet.records import Ref
 from .._openstack.credentials import Credential
 from .._openstack.neutron import Neutron
+from .._run.budget import RemovalBudget
 from .._run.connections import Connections
 from .._run.management import Management
+from .._run.outcome import failing_only
 from .._run.visits import PARALLEL_SITES, Visit, for_each, for_each_cloud
 from .._run.writing import until_no_conflict
 from .._threads import Memo
@@ -19,15 +22,29 @@ from .network import Network, read_network
 from .plan import Plan, Settings, Situation, plan_floating_ip, plan_from_objects
 
 
+@dataclass(frozen=True)
+class _Draft:
+    """A machine's first plan, with what it was made from."""
+
+    plan: Plan
+    situation: Situation | None
+    network: Network
+
+
 class Round:
     def __init__(
-        self, connections: Connections, check_mode: bool, concurrency: int, progress: Callable[[int], None]
+        self,
+        connections: Connections,
+        check_mode: bool,
+        concurrency: int,
+        budget: RemovalBudget,
+        progress: Callable[[int], None],
     ) -> None:
         self._connections = connections
         self._check_mode = check_mode
         self._concurrency = concurrency
+        self._budget = budget
         self._progress = progress
-        self._total = 0
         self._ledgers: Memo[tuple[Management, str], Ledger] = Memo(lambda key: read_ledger(*key))
         self._pools: Memo[tuple[Management, Ref], str] = Memo(lambda key: describe_pool(key[0].api, key[1]))
         #: The last plan of each machine that got as far as one.
@@ -36,9 +53,32 @@ class Round:
     def ledger(self, visit: Visit[Settings]) -> Ledger:
         return self._ledgers((visit.management, visit.machine.key.namespace))
 
-    def run(self, visits: Sequence[Visit[Settings]]) -> None:
+    def run(self, visits: Sequence[Visit[Settings]], only_counted: Collection[str] = ()) -> None:
+        """Hosts in `only_counted` belong to other batches: their removals count, but they are not written to."""
+        drafts = self._read_and_plan(visits)
+        own = {visit: draft for visit, draft in drafts.items() if visit.host.name not in only_counted}
+        writing = [visit for visit, draft in own.items() if draft.plan.writes]
+        for_each(
+            (visit for visit in own if visit not in writing), lambda visit: self._carry_out(visit, own[visit].plan)
+        )
+
+        def settle(visit: Visit[Settings]) -> None:
+            self._settle(visit, own[visit])
+            self._progress(len(writing))
+
+        with failing_only(*(visit.outcome for visit in writing)):
+            self._budget.spend(removal for draft in drafts.values() for removal in draft.plan.removals)
+            for_each((visit for visit in writing if own[visit].plan.wake), settle, self._concurrency)
+            attaching = (visit for visit in writing if own[visit].plan.attach)
+            for_each_cloud(attaching, lambda _credential, part: for_each(part, settle, self._concurrency))
+
+    def _read_and_plan(self, visits: Sequence[Visit[Settings]]) -> dict[Visit[Settings], _Draft]:
         claimed: dict[Visit[Settings], str] = {}
-        self._total = len(visits)
+        drafts: dict[Visit[Settings], _Draft] = {}
+
+        def draft(visit: Visit[Settings], ledger: Ledger, network: Network) -> None:
+            situation = self._situation(visit, ledger)
+            drafts[visit] = _Draft(plan_floating_ip(situation, network) if situation else Plan(), situation, network)
 
         def triage(visit: Visit[Settings]) -> None:
             situation = self._situation(visit, self.ledger(visit))
@@ -46,26 +86,24 @@ class Round:
             if isinstance(found, Claim):
                 claimed[visit] = found.address
             else:
-                self._settle(visit, self.ledger(visit), Network())
+                drafts[visit] = _Draft(found, situation, Network())
 
         def in_cloud(credential: Credential, part: list[Visit[Settings]]) -> None:
             # Namespaces that share a credential share its addresses.
             ledger = Ledger.joined({id(each): each for each in map(self.ledger, part)}.values())
             neutron = self._connections.surroundings(credential).neutron
             network = read_network(neutron, [(visit.machine, claimed[visit]) for visit in part])
-            for_each(part, lambda visit: self._settle(visit, ledger, network), self._concurrency)
+            for_each(part, lambda visit: draft(visit, ledger, network))
 
         for_each(visits, triage, min(self._concurrency, PARALLEL_SITES))
         for_each_cloud(claimed, in_cloud)
+        return drafts
 
-    def _settle(self, visit: Visit[Settings], ledger: Ledger, network: Network) -> None:
-        first = self._situation(visit, ledger)
-        plan = plan_floating_ip(first, network) if first else Plan()
-        if first and plan.writes and not self._check_mode:
-            until_no_conflict(visit.machine.key, lambda stale: self._attempt(visit, first, network, stale=stale))
+    def _settle(self, visit: Visit[Settings], draft: _Draft) -> None:
+        if (first := draft.situation) and not self._check_mode:
+            until_no_conflict(visit.machine.key, lambda stale: self._attempt(visit, first, draft.network, stale=stale))
         else:
-            self._carry_out(visit, plan)
-        self._progress(self._total)
+            self._carry_out(visit, draft.plan)
 
     def _attempt(self, visit: Visit[Settings], first: Situation, network: Network, *, stale: bool) -> None:
         if not visit.refresh():
@@ -78,7 +116,9 @@ class Round:
         claim = plan_from_objects(situation)
         if isinstance(claim, Claim) and (stale or (claim, visit.machine) != (first.claim, first.machine)):
             network = read_network(self._neutron(visit), [(visit.machine, claim.address)])
-        self._carry_out(visit, plan_floating_ip(situation, network))
+        plan = plan_floating_ip(situation, network)
+        self._budget.spend(plan.removals)
+        self._carry_out(visit, plan)
 
     def _carry_out(self, visit: Visit[Settings], plan: Plan) -> None:
         if plan.wake and visit.machine.floating_ip:
