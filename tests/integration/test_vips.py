@@ -388,7 +388,7 @@ def test_a_floating_ip_that_would_be_detached_counts_as_a_removal(site, ansible,
     clusters["oak"].object.start_deleting()
     wire.clear()
     run = ansible.reconcile(*VIPS_ONLY, fails=True, capo_max_removals=4, capo_serial=2)
-    assert (wire.writes(), run.failed) == ([], hosts(nodes[:2]))
+    assert (wire.writes(), run.failed) == ([], hosts(nodes))
     assert "would remove 5 entries" in run.finding(nodes[1], "too_many_removals")
 
     task = {"name": "VIPs", "capo.networking.capo_vip": {"namespace": namespace, "cluster": "elm"}}
