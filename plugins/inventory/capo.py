@@ -87,6 +87,7 @@ from ansible.errors import AnsibleParserError
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
 from ansible.utils.display import Display
 
+from ..plugin_utils._ansible.request_log import show_request_warnings
 from ..plugin_utils._ansible.values import inert, plain
 from ..plugin_utils._data import Json
 from ..plugin_utils._events.copies import rejoin_original
@@ -134,6 +135,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         self._note_hostless(fleet["deleting"], hosts, for_tasks)
 
     def _fleet(self, path: str, options: Json, selection: Selection, *, use_cache: bool) -> Json:
+        show_request_warnings()
         with closing(KubeApi(options, "the management cluster")) as api:
             if not self.get_option("cache"):
                 return describe_fleet(api, selection)

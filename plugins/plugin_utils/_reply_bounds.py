@@ -2,59 +2,62 @@
 
 from __future__ import annotations
 
-import io
-import time
-from functools import cache
-from http.client import HTTPResponse
-from typing import Any
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TYPE_CHECKING, TypeVar
+
+from ._http import NoReplyError
+
+if TYPE_CHECKING:
+    from urllib3 import BaseHTTPResponse
+
+Result = TypeVar("Result")
 
 #: A whole reply may take this many times the limit on one silence.
 PATIENCE = 10
 LARGEST = 256 << 20
+_MOST_OVERDUE = 4
+
+#: The threads that were given up on and still wait for their replies, each with the name of the client that made it.
+_overdue: dict[threading.Thread, str] = {}
 
 
-def bound_replies(pool_manager: Any) -> Any:
-    """Make a urllib3 pool manager, which is returned, apply the bounds."""
-    classes = pool_manager.pool_classes_by_scheme
-    pool_manager.pool_classes_by_scheme = {scheme: _bounded(pool) for scheme, pool in classes.items()}
-    return pool_manager
+def within_deadline(exchange: Callable[[], Result], silence: float, client: str) -> Result:
+    """Runs one HTTP exchange in a thread of its own, and raises NoReplyError if it takes too long.
+
+    No library can interrupt an exchange, so an overdue thread lives until its server stops sending. A client that has
+    several such threads gets no new one, or a tenant could fill the long-running event source with them.
+    """
+    if list(_overdue.values()).count(client) >= _MOST_OVERDUE:
+        raise NoReplyError("its earlier replies are still unfinished", timed_out=True)
+    outcome: Future[Result] = Future()
+    ending = threading.Lock()
+
+    def run() -> None:
+        try:
+            outcome.set_result(exchange())
+        except Exception as failure:  # noqa: BLE001 - raised again in the caller's thread
+            outcome.set_exception(failure)
+        with ending:
+            _overdue.pop(thread, None)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    thread.join(silence * PATIENCE)
+    with ending:
+        if not outcome.done():
+            _overdue[thread] = client
+            raise NoReplyError(f"its reply timed out, unfinished after {silence * PATIENCE:g} s", timed_out=True)
+    return outcome.result()
 
 
-@cache
-def _bounded(pool: Any) -> Any:
-    if pool.ConnectionCls.response_class is _Response:
-        return pool
-    connection = type(pool.ConnectionCls.__name__, (pool.ConnectionCls,), {"response_class": _Response})
-    return type(pool.__name__, (pool,), {"ConnectionCls": connection})
-
-
-class _Response(HTTPResponse):
-    def __init__(self, sock: Any, *arguments: Any, **options: Any) -> None:
-        super().__init__(sock, *arguments, **options)
-        silence = getattr(sock, "socket", sock).gettimeout() or float("inf")  # pyOpenSSL wraps the socket.
-        # Beneath the parser, so that headers and chunk sizes count as the body does.
-        self.fp = io.BufferedReader(_Meter(self.fp.detach(), silence * PATIENCE))
-
-
-class _Meter(io.RawIOBase):
-    def __init__(self, source: io.RawIOBase, seconds: float) -> None:
-        self._source = source
-        self._seconds = seconds
-        self._began = time.monotonic()
-        self._size = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int | None:
-        if time.monotonic() - self._began > self._seconds:
-            raise TimeoutError(f"its reply timed out, unfinished after {self._seconds:g} s")
-        if self._size > LARGEST:
-            raise OSError(f"its reply goes on beyond {LARGEST >> 20} MB")
-        count = self._source.readinto(buffer)
-        self._size += count or 0
-        return count
-
-    def close(self) -> None:
-        self._source.close()
-        super().close()
+def read_body(response: BaseHTTPResponse) -> bytes:
+    """The body, decompressed. Raises NoReplyError if it is too large."""
+    body = bytearray()
+    for piece in response.stream(decode_content=True):
+        body += piece
+        if len(body) > LARGEST:
+            response.close()
+            raise NoReplyError(f"its reply goes on beyond {LARGEST >> 20} MB", lasting=True)
+    return bytes(body)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -54,6 +54,25 @@ class Turnstile:
             with self._moved:
                 self._inside[key] -= 1
                 self._moved.notify_all()
+
+
+class ObjectPool(Generic[Value]):
+    """Gives each thread an object that no other is using, such as a connection, and keeps it for the next."""
+
+    def __init__(self, make: Callable[[], Value]) -> None:
+        self._make = make
+        self.idle: deque[Value] = deque()
+
+    @contextmanager
+    def borrowed(self) -> Iterator[Value]:
+        try:
+            value = self.idle.pop()
+        except IndexError:
+            value = self._make()
+        try:
+            yield value
+        finally:
+            self.idle.append(value)
 
 
 class Memo(Generic[Key, Value]):

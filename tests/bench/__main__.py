@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.bench import events, fleets, peer
+from tests.bench import events, fleets, peer, sdk_models
 from tests.bench.fleets import CLUSTER_SIZE, PAIR
 from tests.bench.timing import Timed, median, timed
 from tests.fleet import Site, credentials
@@ -128,13 +128,21 @@ def inventory(bench: Bench) -> Iterator[Row]:
     yield Row("Inventory of 5,000 machines", measured, "12 times", whole and ratio <= 12)
 
 
+def bulk_read(bench: Bench) -> Iterator[Row]:
+    (namespace,) = fleets.with_ports(bench.site, 1)
+    network = fleets.ports_in(bench.site, namespace)[0]["network_id"]
+    models, raw = sdk_models.measure(bench.site.cloud().connection.network, network)
+    measured = f"{raw * 1000:.0f} ms of CPU; as openstacksdk's models {models * 1000:.0f} ms: {models / raw:.0f} times"
+    yield Row("Listing 100 ports as raw JSON", measured, "5 times, or else use the models", models / raw >= 5)
+
+
 def new_machine(bench: Bench) -> Iterator[Row]:
     seconds = events.measure(bench.lab)
     yield Row("Under the rulebook, from a new machine's ports to its pairs", f"{seconds:.1f} s", "15 s", seconds <= 15)
 
 
 PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    part.__name__: part for part in (nothing_to_change, all_change, new_machine, large_fleet, inventory)
+    part.__name__: part for part in (nothing_to_change, all_change, new_machine, large_fleet, inventory, bulk_read)
 }
 
 

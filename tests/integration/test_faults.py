@@ -1,11 +1,12 @@
 """Runs that are interrupted, that race, or whose APIs misbehave. Faults are injected in front of the real services."""
 
 import os
+import re
 import signal
 import socket
 import threading
 import time
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import pytest
@@ -159,6 +160,65 @@ def test_a_hanging_cloud_costs_one_attempt_and_a_single_stall_costs_nothing(lab,
             silent.accept()
     assert all("timed out" in run.finding(machine, "api_unreachable") for machine in stuck.machines)
     assert (run.status(stalled), stalled.pairs(), sent_again.is_set()) == ("updated", [VIP], True)
+
+
+def test_a_rate_limit_of_a_minute_is_waited_out_and_named(lab, site, ansible, watch):
+    """One cluster for each service that can be limited, so that they all wait through the same minute."""
+    limits = {
+        "neutron": ("PUT", PORT, {}),
+        "neutron-with-header": ("GET", r"/v2\.0/ports", {"X-Retry-After": "60"}),
+        "keystone": ("POST", "/auth/tokens", {}),
+    }
+    first_request = {}
+
+    def limited(name, headers):
+        def handler(_request, _forward):
+            since = first_request.setdefault(name, time.monotonic())
+            return Reply(429, headers=headers) if time.monotonic() < since + 60 else None
+
+        return handler
+
+    clusters = {name: site.cluster(annotations={PAIRS: VIP}) for name in (*limits, "kubernetes", "endless")}
+    machines = {name: cluster.machine() for name, cluster in clusters.items()}
+    wire = watch(*clusters.values())
+    wire.kube.on("PATCH", f"/{clusters['kubernetes'].namespace}/", limited("kubernetes", {}), times=None)
+    wire.cloud.on(
+        "PUT", PORT + machines["endless"].port_ids[0], Reply(429, headers={"Retry-After": "3600"}), times=None
+    )
+    with ExitStack() as stack:
+        rules = {}
+        for name, (method, path, headers) in limits.items():
+            cloud = stack.enter_context(CloudProxy(lab))
+            clusters[name].set_credentials(cloud.entry(clusters[name].cloud.entry()))
+            rules[name] = cloud.on(method, path, limited(name, headers), times=None)
+        started = {
+            name: ansible.start_playbook("capo.networking.reconcile", *PAIRS_ONLY, "--limit", machine.host)
+            for name, machine in machines.items()
+        }
+        runs = {name: ansible.finish(each, fails=name == "endless") for name, each in started.items()}
+    endless = runs.pop("endless").finding(machines["endless"], "rate_limited")
+    assert "asks for another 3600 s" in endless
+    for name, run in runs.items():
+        assert (run.status(machines[name]), machines[name].pairs()) == ("updated", [VIP])
+        assert re.search(r"\[WARNING\]: [^\[]*Its rate limit refuses requests[^\[]*\[rate_limited\]", run.text)
+    assert max(rule.calls for rule in rules.values()) < 20
+
+
+def test_the_run_goes_on_when_neutron_is_away_for_five_seconds(site, ansible, watch):
+    cluster = site.cluster(annotations={PAIRS: VIP})
+    machines = cluster.deployment(replicas=12).machines
+    wire = watch(cluster)
+    left_at = []
+
+    def away(request, _forward):
+        if request.method == "PUT" and not left_at:
+            left_at.append(time.monotonic())
+        return RESET if left_at and time.monotonic() < left_at[0] + 5 else None
+
+    wire.cloud.on("*", r"^/v2\.0/", away, times=None)
+    run = ansible.reconcile(*PAIRS_ONLY, capo_concurrency=4)
+    assert [(run.status(machine), machine.pairs()) for machine in machines] == [("updated", [VIP])] * 12
+    assert any(request.status is None for request in wire.cloud.requests)
 
 
 def test_paged_lists_short_urls_and_no_if_match(lab, site, ansible):

@@ -1,9 +1,12 @@
 """Whose credential reaches each machine, and how little a tenant's Secret is trusted."""
 
+import json
+
 import pytest
 import yaml
 
 from tests.fleet import credentials
+from tests.fleet.cloud import unique
 from tests.integration.names import PAIRS
 from tests.integration.scenario import Scenario
 from tests.proxy import CloudProxy
@@ -72,6 +75,69 @@ def the_secrets_cacert_is_the_root_of_trust(case):
         each.object.start_deleting()
 
 
+@scenario.case(
+    absent=(None, False),
+    empty=("", False),
+    one_newline=("\n", False),
+    text=("null", True),
+    encoded_twice=("LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0tCg==", True),
+    binary=(b"\x30\x82\x01\xff", True),
+    broken=("-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n", True),
+)
+def cacert_holds_no_certificate(case, variant):
+    cacert, warned = variant
+    machine = machine_with(case, case.shared.cloud.entry(), cacert=cacert)
+    run = yield
+    assert (machine.pairs(), run.codes(machine)) == ([VIP], {"cacert_ignored"} if warned else set())
+    if warned:
+        assert f"/{case.name.replace('_', '-')} " in run.finding(machine, "cacert_ignored")
+
+
+def block_form(entry, **changes):
+    """As people write it: no value is quoted."""
+    lines = [f"      {key}: {value}" for key, value in (entry["auth"] | changes).items()]
+    return "\n".join(["clouds:", "  main:", "    auth:", *lines, ""])
+
+
+@scenario.case(
+    tabs=lambda entry: json.dumps({"clouds": {"main": entry}}, indent="\t"),
+    trailing_tab=lambda entry: block_form(entry).replace("\n", "\t\n"),
+    second_document=lambda entry: f"---\n{block_form(entry)}---\n",
+    capitals=lambda entry: block_form(entry).replace("auth", "Auth").replace("clouds", "Clouds"),
+    merged=lambda entry: yaml.safe_dump({"base": entry}).replace("base:", "base: &b") + "clouds: {main: {<<: *b}}",
+    token_url=lambda entry: block_form(entry, auth_url=entry["auth"]["auth_url"] + "/auth/tokens"),
+    null_fields=lambda entry: block_form(entry, token="null", project_id="", application_credential_id="~"),
+    odd_endpoint_type=lambda entry: block_form(entry) + "    endpoint_type: Public\n",
+)
+def form_that_capo_accepts(case, form):
+    machine = machine_with(case, form(case.shared.cloud.entry()))
+    run = yield
+    assert (machine.pairs(), run.codes(machine)) == ([VIP], set())
+
+
+@scenario.case(number="123456", date="2024-01-01", time="12:30:45", fraction="1.5", sign="=")
+def as_a_secret_stays_text(case, secret):
+    cloud = case.shared.cloud
+    user = cloud.connection.current_user_id
+    made = cloud.connection.identity.create_application_credential(user, name=unique("form"), secret=secret)
+    auth = {"auth_url": case.site.lab.auth_url, "application_credential_id": made.id}
+    machine = machine_with(case, block_form({"auth": auth}, application_credential_secret=secret))
+    yield
+    assert machine.pairs() == [VIP]
+
+
+@scenario.case
+def a_password_beats_an_application_credential_as_for_capo(case):
+    entry = case.cloud.entry(case.shared.cloud.entry())
+    entry["auth"] |= case.shared.cloud.application_credential()["auth"] | {"auth_url": case.cloud.auth_url}
+    entry["auth"]["username"] = name = unique("both")
+    machine = machine_with(case, entry)
+    yield
+    sent = [login.json["auth"] for login in case.cloud.logins() if name in str(login.json)]
+    assert {(*auth["identity"]["methods"], "scope" in auth) for auth in sent} == {("password", False)}
+    machine.object.start_deleting()
+
+
 @scenario.case
 def the_identitys_region_overrides_the_clouds(case):
     machine = machine_with(case, case.shared.cloud.entry() | {"region_name": "Elsewhere"}, region="RegionOne")
@@ -122,6 +188,7 @@ def cluster_identity(case, variant):
     broken=("clouds:\n  main:\n    auth: {password: hunter2-secret\n", "secret_malformed", "is not valid YAML (line"),
     other_cloud=("clouds: {prod: {auth: {password: hunter2-secret}}}", "secret_malformed", "(it has: 'prod')"),
     many_aliases=(NESTED_MERGES, "secret_malformed", "more than 20 YAML aliases"),
+    deep=("clouds: " + "[" * 500 + "]" * 500, "secret_malformed", "nested more than 50 levels"),
     no_url=("clouds: {main: {auth: {password: hunter2-secret}}}", "secret_malformed", "auth.auth_url"),
 )
 def secret_is_explained_and_never_quoted(case, variant):

@@ -2,6 +2,7 @@
 
 from tests.proxy.cloud import CloudProxy
 from tests.proxy.faults import kube_error, neutron_error, reset_after, reset_before, respond
+from tests.proxy.forward import ForwardProxy
 from tests.proxy.kube import KubeProxy
 from tests.proxy.messages import CUT_SHORT, GARBLED, RESET, Forward, Handler, Reply, Request
 
@@ -11,6 +12,7 @@ __all__ = [
     "RESET",
     "CloudProxy",
     "Forward",
+    "ForwardProxy",
     "Handler",
     "KubeProxy",
     "Reply",

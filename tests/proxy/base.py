@@ -72,6 +72,9 @@ class Proxy:
             self._rules.append(rule)
         return rule
 
+    def url_of(self, service: str) -> str:
+        return self._listeners[service].url
+
     def to(self, service: str) -> list[Request]:
         return [request for request in self.requests if request.service == service]
 

@@ -73,7 +73,8 @@ class _Connection(BaseHTTPRequestHandler):
     def _serve(self) -> None:
         path, _, query = self.path.partition("?")
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        headers = CaseInsensitiveDict(self.headers.items())
+        # Of a repeated header, such as Impersonate-Group, a test sees every value.
+        headers = CaseInsensitiveDict({name: ", ".join(self.headers.get_all(name, ())) for name in self.headers})
         parameters = parse_qs(query, keep_blank_values=True)
         reply = self.server.answer(
             Request(self.server.service, self.command, path, parameters, headers, decode(body), body)

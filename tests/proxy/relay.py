@@ -63,15 +63,16 @@ class Relay:
             with suppress(OSError), socket.create_connection(self._upstream) as server:
                 for end in (client, server):
                     end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                replies = threading.Thread(target=_pump, args=(server, client), daemon=True)
+                replies = threading.Thread(target=pump, args=(server, client), daemon=True)
                 replies.start()
-                _pump(client, server)
+                pump(client, server)
                 replies.join()
             with self._lock:
                 self._open.discard(client)
 
 
-def _pump(source: socket.socket, target: socket.socket) -> None:
+def pump(source: socket.socket, target: socket.socket) -> None:
+    """Pass bytes one way until either end closes."""
     with suppress(OSError):
         while data := source.recv(65536):
             target.sendall(data)

@@ -1,5 +1,6 @@
 """A server that never ends its reply, which no real one can be made to do."""
 
+import gzip
 import threading
 import time
 from contextlib import closing, suppress
@@ -7,8 +8,8 @@ from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 import pytest
 
-from plugins.plugin_utils import _http, _reply_bounds
-from plugins.plugin_utils._http import ApiError
+from plugins.plugin_utils import _endpoint, _reply_bounds
+from plugins.plugin_utils._http import ApiError, NoReplyError
 from plugins.plugin_utils._kube import kinds
 from plugins.plugin_utils._kube.api import KubeApi
 from plugins.plugin_utils._openstack.cloud import Cloud
@@ -16,6 +17,7 @@ from plugins.plugin_utils._openstack.credentials import TenantCredential
 from plugins.plugin_utils._threads import Turnstile
 
 OK = b"HTTP/1.1 200 OK\r\n"
+GZIPPED = OK + b"Content-Encoding: gzip\r\n\r\n"
 
 
 def list_nodes(url, _monkeypatch):
@@ -41,11 +43,13 @@ def log_in_by_proxy(url, monkeypatch):
         pytest.param(OK + b"Slow: ", b".", ("PATIENCE", 0.002), "unfinished after 0.06 s", id="slow header"),
         pytest.param(OK + b"\r\n", b".", ("PATIENCE", 0.002), "unfinished after 0.06 s", id="slow body"),
         pytest.param(OK + b"\r\n", b"." * (1 << 20), ("LARGEST", 1 << 20), "beyond 1 MB", id="large body"),
+        pytest.param(GZIPPED, gzip.compress(bytes(1 << 19)), ("LARGEST", 1 << 20), "beyond 1 MB", id="compressed"),
     ],
 )
 def test_an_endless_reply_is_given_up(client, head, piece, bound, cause, monkeypatch):
     monkeypatch.setattr(_reply_bounds, *bound)
-    monkeypatch.setattr(_http, "pause", lambda *_: None)
+    monkeypatch.setattr(_endpoint, "sleep", lambda _seconds: None)
+    monkeypatch.setattr(_reply_bounds, "_overdue", {})
 
     class Endless(StreamRequestHandler):
         def handle(self):
@@ -63,3 +67,21 @@ def test_an_endless_reply_is_given_up(client, head, piece, bound, cause, monkeyp
                 client(f"http://127.0.0.1:{server.server_address[1]}", monkeypatch)
         finally:
             server.shutdown()
+
+
+def test_overdue_replies_do_not_pile_up_and_hold_back_no_other_client():
+    server_stops, started = threading.Event(), []
+
+    def endless():
+        started.append(threading.current_thread())
+        server_stops.wait(60)
+
+    for _ in range(20):
+        with pytest.raises(NoReplyError):
+            _reply_bounds.within_deadline(endless, 0.001, "a tenant")
+    assert _reply_bounds.within_deadline(lambda: "reply", 30, "another tenant") == "reply"
+    server_stops.set()
+    for thread in started:
+        thread.join()
+    assert len(started) == 4
+    assert _reply_bounds.within_deadline(lambda: "reply", 30, "a tenant") == "reply"

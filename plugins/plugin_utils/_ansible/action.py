@@ -18,6 +18,7 @@ from .._kube import options as kube_options
 from .._openstack import credentials
 from .._report import files
 from .reporting import FILES
+from .request_log import show_request_warnings
 from .values import plain
 from .variables import HostVariables
 
@@ -43,6 +44,7 @@ class Action(ActionBase):
 
     def run(self, tmp: None = None, task_vars: Json | None = None) -> Json:
         super().run(tmp, task_vars)
+        show_request_warnings()
         self.task_vars: Mapping[str, Any] = task_vars or {}
         try:
             with self._task_environment():

@@ -6,11 +6,11 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
-from urllib.parse import urlencode
 
 from .._data import Json, dig
+from .._endpoint import ATTEMPTS, Endpoint
 from .._findings import CapoError, quoted
-from .._http import ATTEMPTS, ApiError, ConflictError, Endpoint, NoReplyError, Reply
+from .._http import ApiError, ConflictError, NoReplyError, Reply
 from .._threads import Memo
 from .kinds import Kind
 from .transport import Transport
@@ -24,9 +24,9 @@ _NAME = re.compile(r"[a-z0-9]([-a-z0-9.]*[a-z0-9])?")
 
 class KubeApi:
     def __init__(self, options: Json, subject: str, timeout: float = 30, attempts: int = ATTEMPTS) -> None:
-        self._transport = Transport(options, subject, timeout)
-        self.server = self._transport.server
-        self._endpoint = Endpoint(f"Kubernetes API {self.server}", self._transport.secrets, attempts)
+        self._transport = transport = Transport(options, subject, timeout)
+        self.server = transport.server
+        self._endpoint = Endpoint(f"Kubernetes API {self.server}", transport.secrets, attempts, transport.proxy)
         self._discovery = Memo(self._discover)
         self._location = Memo(self._locate)
 
@@ -48,7 +48,7 @@ class KubeApi:
         query = {"limit": str(_PAGE_SIZE), **selectors}
         items: list[Json] = []
         for _page in range(_MOST_PAGES):
-            reply = self._send("GET", f"{self._path(kind, namespace)}?{urlencode(query)}")
+            reply = self._send("GET", self._path(kind, namespace), query)
             page = self._body(reply, "list", kind, namespace)
             if "items" not in page:
                 raise self._failure(reply, "list", kind, namespace)
@@ -67,9 +67,9 @@ class KubeApi:
 
     def watch(self, kind: Kind, namespace: str | None, query: Mapping[str, str], seconds: int) -> Iterator[Json]:
         """Watch events for that long; first an empty one, when the watch is accepted. Nothing is retried."""
-        parameters = urlencode({**query, "watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": seconds})
+        parameters = {**query, "watch": "true", "allowWatchBookmarks": "true", "timeoutSeconds": seconds}
         try:
-            for reply in self._transport.stream(f"{self._path(kind, namespace)}?{parameters}", seconds + 15):
+            for reply in self._transport.stream(self._path(kind, namespace), parameters, seconds + 15):
                 event = {} if reply.ok and not reply.body else self._body(reply, "watch", kind, namespace)
                 if event.get("type") == "ERROR":
                     refusal = Reply(dig(event, "object", "code") or 500, json.dumps(event.get("object")).encode())
@@ -86,7 +86,7 @@ class KubeApi:
     def patch(self, kind: Kind, namespace: str | None, name: str, version: str, changes: Json) -> Json:
         """Merge the changes in if the object is still at that resourceVersion, else raise ConflictError."""
         patch = {**changes, "metadata": {"resourceVersion": version, **changes.get("metadata", {})}}
-        reply = self._send("PATCH", f"{self._path(kind, namespace)}/{name}", patch)
+        reply = self._send("PATCH", f"{self._path(kind, namespace)}/{name}", patch=patch)
         if reply.status == 409 and reply.after_lost_reply:
             current = self.get(kind, namespace, name)
             if current and _holds(current, changes):
@@ -95,8 +95,8 @@ class KubeApi:
             raise ConflictError(f"{kind.name} {'/'.join(filter(None, (namespace, name)))} has changed")
         return self._body(reply, "patch", kind, namespace)
 
-    def _send(self, method: str, path: str, patch: Json | None = None) -> Reply:
-        return self._endpoint.request(lambda: self._transport.send(method, path, patch))
+    def _send(self, method: str, path: str, query: Mapping[str, str] | None = None, patch: Json | None = None) -> Reply:
+        return self._endpoint.request(lambda: self._transport.send(method, path, query or {}, patch))
 
     def _path(self, kind: Kind, namespace: str | None) -> str:
         location = self._location(kind)

@@ -1,19 +1,14 @@
-"""Reading a Secret's keys as text."""
+"""Reading the keys of a Secret."""
 
 from __future__ import annotations
 
 import base64
 from typing import Any
 
-import yaml
-
-from .._data import yaml_problem
 from .._findings import CapoError
 from . import kinds
 from .api import KubeApi
-
-# Nested merges double with each level, so a small document could fill the controller's memory.
-_MOST_ALIASES = 20
+from .documents import DocumentError, load_document
 
 
 class Secret:
@@ -25,22 +20,17 @@ class Secret:
             raise CapoError("secret_missing", self.name, "It does not exist.", remedy)
         self._data: dict[str, str] = found.get("data") or {}
 
-    def text(self, key: str) -> str | None:
-        try:
-            return base64.b64decode(self._data[key]).decode("utf-8-sig") if self._data.get(key) else None
-        except ValueError:
-            raise self.malformed(f"Its key {key} is not UTF-8 text.") from None
+    def content(self, key: str) -> bytes:
+        """Empty if the Secret has no such key."""
+        return base64.b64decode(self._data.get(key) or "")
 
     def document(self, key: str) -> Any:
-        text = self.text(key)
-        if text is None:
+        if not (content := self.content(key)):
             raise self.malformed(f"It has no key {key}.")
         try:
-            if sum(isinstance(event, yaml.AliasEvent) for event in yaml.parse(text, yaml.SafeLoader)) > _MOST_ALIASES:
-                raise self.malformed(f"Its key {key} uses more than {_MOST_ALIASES} YAML aliases.")
-            return yaml.safe_load(text)
-        except (yaml.YAMLError, ValueError, RecursionError) as cause:
-            raise self.malformed(f"Its key {key} {yaml_problem(cause)}.") from None
+            return load_document(content, trusted=False)
+        except DocumentError as problem:
+            raise self.malformed(f"Its key {key} {problem}.") from None
 
     def malformed(self, message: str) -> CapoError:
         return CapoError("secret_malformed", self.name, message, self._remedy)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._data import Json, dig
+from .._data import Json
 from .api import KubeApi
+from .kubeconfig import KubeconfigError, Source, choose, document_of
 from .secrets import Secret
 
 # Workload clusters are often out of reach, and that must not hold up the others.
@@ -14,7 +15,7 @@ _REMEDY = "Restore the kubeconfig that Cluster API writes there, or set capo_wor
 
 # Inline data only: exec would run a tenant's command here, and a path would send a local file away.
 _CLUSTER_KEYS = ("server", "certificate-authority-data", "insecure-skip-tls-verify", "tls-server-name")
-_USER_KEYS = ("token", "client-certificate-data", "client-key-data")
+_USER_KEYS = ("token", "client-certificate-data", "client-key-data", "as", "as-groups", "as-uid", "as-user-extra")
 
 
 def connect(management: KubeApi, namespace: str, cluster: str, own_kubeconfig: Any) -> KubeApi:
@@ -26,29 +27,14 @@ def connect(management: KubeApi, namespace: str, cluster: str, own_kubeconfig: A
 
 
 def _inline_only(secret: Secret) -> Json:
-    document = secret.document("value")
-    context = _named(document, "context", dig(document, "current-context"))
-    cluster = _picked(_named(document, "cluster", context.get("cluster")), _CLUSTER_KEYS)
-    user = _picked(_named(document, "user", context.get("user")), _USER_KEYS)
-    if not isinstance(cluster.get("server"), str):
+    try:
+        context = choose([Source(secret.document("value"))])
+    except KubeconfigError as problem:
+        raise secret.malformed(f"Its kubeconfig cannot be used: {problem}.") from None
+    cluster = {key: value for key, value in context.cluster.items() if key in _CLUSTER_KEYS}
+    user = {key: value for key, value in (context.user or {}).items() if key in _USER_KEYS}
+    if "server" not in cluster:
         raise secret.malformed("Its kubeconfig names no server for its current context.")
-    if not user:
+    if not user.keys() & {"token", "client-certificate-data"}:
         raise secret.malformed("Its kubeconfig has no inline token or client certificate; exec and files are not used.")
-    return {
-        "current-context": "workload",
-        "contexts": [{"name": "workload", "context": {"cluster": "workload", "user": "workload"}}],
-        "clusters": [{"name": "workload", "cluster": cluster}],
-        "users": [{"name": "workload", "user": user}],
-    }
-
-
-def _named(document: Any, section: str, name: Any) -> Json:
-    entries = dig(document, f"{section}s")
-    for entry in entries if isinstance(entries, list) and isinstance(name, str) else ():
-        if dig(entry, "name") == name and isinstance(entry.get(section), dict):
-            return dict(entry[section])
-    return {}
-
-
-def _picked(entry: Json, keys: tuple[str, ...]) -> Json:
-    return {key: entry[key] for key in keys if isinstance(entry.get(key), (str, bool)) and entry[key]}
+    return document_of(cluster, user)

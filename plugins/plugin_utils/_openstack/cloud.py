@@ -1,71 +1,118 @@
-"""One login to one OpenStack cloud, and requests under it."""
+"""One login to one OpenStack cloud, and its services as openstacksdk's proxies."""
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
-from .._data import Json
+from .._data import Json, dig
+from .._endpoint import Endpoint
 from .._findings import CapoError, quoted
-from .._http import ApiError, Endpoint, NoReplyError, Reply, without_userinfo
-from .._reply_bounds import bound_replies
+from .._http import ApiError, NoReplyError, Reply
+from .._libraries import importing
 from .._threads import Memo, Turnstile
 from . import login
 from .credentials import Credential
 
 DEFAULT_TIMEOUT = 60.0
-_POOL_SIZE = 64
+_MOST_REDIRECTS = 5
+
+
+@dataclass(frozen=True)
+class Service:
+    """One service of a cloud in one region, such as its Neutron."""
+
+    endpoint: Endpoint
+    #: Returns the SDK's proxy for the service. The first call may send a request to discover the API's version.
+    sdk_proxy: Callable[[], Any]
+    turnstile: Turnstile
+    url: str
+
+    def attempt(self, call: Callable[[Any], Any]) -> Reply:
+        """Calls the proxy once. keystoneauth logs in again, once, when the token is refused."""
+        with self.turnstile.passing(urlsplit(self.url).netloc):
+            return _reply_to(lambda: call(self.sdk_proxy()))
+
+    def request(self, call: Callable[[Any], Any]) -> Reply:
+        return self.endpoint.request(lambda: self.attempt(call))
 
 
 class Cloud:
     def __init__(self, credential: Credential, turnstile: Turnstile, timeout: float | None = None) -> None:
-        self._turnstile = turnstile
+        with importing("openstacksdk", "keystoneauth1", "requests", "urllib3"):
+            import openstack  # noqa: F401 - the other modules of this package count on this import having worked
+            import requests
+            from keystoneauth1.session import Session
+
+            from .adapters import BoundedAdapter
+
         self.origin = credential.origin
-        self._cleanup = ExitStack()
-        self._login = login.prepare(credential, self._cleanup)
-        self._session = self._login.session
-        self._session.timeout = timeout or self._session.timeout or DEFAULT_TIMEOUT
-        for adapter in self._session.session.adapters.values():
-            _fit(adapter)
-        self._cleanup.callback(self._session.session.close)
-        if self._session.verify is False:
-            warnings.filterwarnings("ignore", message="Unverified HTTPS request")
+        self._turnstile = turnstile
+        self._login = settings = login.prepare(credential)
+        self._http = requests.Session()
+        adapter = BoundedAdapter(settings.ca, self.origin)
+        for scheme in ("http://", "https://"):
+            self._http.mount(scheme, adapter)
+        if not settings.uses_netrc:
+            # Any handler here keeps requests from sending the controller's ~/.netrc to a host that a tenant chose.
+            self._http.auth = lambda request: request
+        self._session = Session(
+            auth=settings.plugin,
+            session=self._http,
+            verify=settings.verify,
+            cert=settings.client_certificate,
+            timeout=timeout or settings.timeout or DEFAULT_TIMEOUT,
+            redirect=_MOST_REDIRECTS,
+            app_name="capo.networking",
+        )
         self._logged_in: Memo[None, None] = Memo(lambda _: self._authenticate())
+        self._connections: Memo[str, Any] = Memo(self._connect)
         #: The URL of a service type. The first call logs in.
-        self.url_of: Memo[str, str] = Memo(lambda service: self.url_in(service, ""))
+        self.url_of: Memo[str, str] = Memo(lambda service_type: self._url_in(service_type, ""))
 
     def close(self) -> None:
-        self._cleanup.close()
+        for connection in self._connections.loaded():
+            connection.close()
+        self._http.close()
 
-    def endpoint(self, name: str) -> Endpoint:
-        return Endpoint(without_userinfo(name), self._login.secrets)
+    def service(self, service_type: str, title: str, region: str = "") -> Service:
+        """A service in that region, or with none in the credential's. One login serves all regions."""
+        url = _unversioned(self._url_in(service_type, region))
+        connection = self._connections(region or self._login.region)
+        proxy: Memo[None, Any] = Memo(lambda _: getattr(connection, service_type))
+        return Service(self._endpoint(f"{title} {url}", url), lambda: proxy(None), self._turnstile, url)
 
-    def send(self, method: str, url: str, body: Json | None = None, headers: Mapping[str, str] | None = None) -> Reply:
-        """keystoneauth logs in again, once, when the token is refused."""
+    def _connect(self, region: str) -> Any:
+        from openstack.connection import Connection
 
-        def request() -> Reply:
-            response = self._session.request(
-                url, method, json=body, headers=dict(headers or {}), raise_exc=False, redirect=False, log=False
-            )
-            return Reply(response.status_code, response.content, response.headers.get("Retry-After"))
+        overrides: Json = {
+            # The SDK adds Neutron's version to a URL from the catalog, but not to an override.
+            f"{service_type}_endpoint_override": f"{_unversioned(url)}/v2.0" if service_type == "network" else url
+            for service_type, url in self._overrides(region).items()
+        }
+        return Connection(
+            session=self._session, region_name=region or None, interface=self._login.interface, **overrides
+        )
 
-        with self._turnstile.passing(urlsplit(url).netloc):
-            return _translated(request)
+    def _overrides(self, region: str) -> dict[str, str]:
+        return self._login.endpoint_overrides if region == self._login.region else {}
 
-    def url_in(self, service: str, region: str) -> str:
-        """The URL of a service type in that region, or with none in the credential's. One login serves all."""
-        self._logged_in(None)
-        region, interface = region or self._login.region, self._login.interface
-        if region == self._login.region and (override := self._login.endpoint_overrides.get(service)):
-            return override
+    def _endpoint(self, name: str, url: str) -> Endpoint:
+        from requests.utils import get_environ_proxies, select_proxy
+
+        return Endpoint(name, self._login.secrets, proxy=select_proxy(url, get_environ_proxies(url)) or "")
+
+    def _url_in(self, service_type: str, region: str) -> str:
         from keystoneauth1.exceptions import CatalogException
 
+        self._logged_in(None)
+        region, interface = region or self._login.region, self._login.interface
         try:
-            url: str | None = self._session.get_endpoint(
-                service_type=service, region_name=region or None, interface=interface, skip_discovery=True
+            url = self._overrides(region).get(service_type) or self._session.get_endpoint(
+                service_type=service_type, region_name=region or None, interface=interface, skip_discovery=True
             )
         except CatalogException:
             url = None
@@ -75,49 +122,57 @@ class Cloud:
         raise CapoError(
             "endpoint_missing",
             self.origin,
-            f"The catalog has no {interface} {service} endpoint{place} (regions with one: {self._regions(service)}).",
+            f"The catalog has no {interface} {service_type} endpoint{place} "
+            f"(regions with one: {self._regions(service_type)}).",
             "Correct the region or the endpoint type, and see that the credential names a project.",
         )
 
-    def _regions(self, service: str) -> str:
-        catalog = self._session.auth.get_access(self._session).service_catalog
-        found = catalog.get_endpoints_data(service_type=service, interface=self._login.interface).get(service, ())
-        return ", ".join(sorted({str(endpoint.region_name) for endpoint in found})) or "none"
+    def _regions(self, service_type: str) -> str:
+        catalog = self._login.plugin.get_access(self._session).service_catalog
+        found = catalog.get_endpoints_data(service_type=service_type, interface=self._login.interface)
+        return ", ".join(sorted({str(endpoint.region_name) for endpoint in found.get(service_type, ())})) or "none"
 
     def _authenticate(self) -> None:
-        def request() -> Reply:
+        def log_in() -> None:
             self._session.get_auth_headers()
-            return Reply(200, b"")
 
-        keystone = self.endpoint(f"Keystone {getattr(self._session.auth, 'auth_url', '')} of {self.origin}")
-        reply = keystone.request(lambda: _translated(request))
-        if not reply.ok:
-            raise ApiError(
-                "login_failed",
-                self.origin,
-                f"Keystone refused the login: {keystone.scrub(reply.body.decode())}.",
-                "Check auth_url, the user or application credential, the project and their domains.",
-            ).after(reply)
-
-
-def _fit(adapter: Any) -> None:
-    """Give an adapter of requests room for our threads, and the bounds on replies, also by way of a proxy."""
-    adapter.init_poolmanager(_POOL_SIZE, _POOL_SIZE)
-    bound_replies(adapter.poolmanager)
-    for_proxy = adapter.proxy_manager_for
-    adapter.proxy_manager_for = lambda *arguments, **options: bound_replies(for_proxy(*arguments, **options))
+        url = getattr(self._login.plugin, "auth_url", "")
+        keystone = self._endpoint(f"Keystone {url} of {self.origin}", url)
+        reply = keystone.request(lambda: _reply_to(log_in))
+        if reply.ok:
+            return
+        said = keystone.scrub(dig(reply.json(), "error", "message") or reply.body.decode(errors="replace"))
+        remedy = "Check auth_url, the user or application credential, the project and their domains."
+        raise ApiError(
+            "login_failed",
+            self.origin,
+            f"Keystone refused the login ({reply.status}): {said or 'no reason given'}.",
+            "Check Keystone, then run again." if reply.status >= 500 else remedy,
+        ).after(reply)
 
 
-def _translated(request: Callable[[], Reply]) -> Reply:
-    """Turn keystoneauth's exceptions, which a login can raise at any request, into replies and silences."""
+def _unversioned(url: str) -> str:
+    return url.rstrip("/").removesuffix("/v2.0")
+
+
+def _reply_to(call: Callable[[], Any]) -> Reply:
+    """Brings what the SDK returns or raises into one form. Any call may log in again, and so meet Keystone's errors."""
     from keystoneauth1 import exceptions
+    from openstack.exceptions import SDKException
+    from openstack.resource import Resource
 
     try:
-        return request()
-    except (exceptions.ConnectionError, exceptions.DiscoveryFailure) as failure:
-        raise NoReplyError.of(failure) from None
-    except exceptions.HttpError as failure:
-        retry_after: Any = getattr(failure, "retry_after", None)
-        return Reply(failure.http_status or 500, str(failure).encode(), str(retry_after) if retry_after else None)
-    except (exceptions.ClientException, OSError) as failure:
-        return Reply(401, str(failure).encode())
+        result = call()
+    except (exceptions.AuthorizationFailure, exceptions.AuthPluginException) as failure:
+        return Reply(401, str(failure).encode())  # The credential lacks something, and was not sent.
+    except (exceptions.ClientException, SDKException) as failure:
+        result = getattr(failure, "response", None)
+        if result is None or result.ok:
+            # Something answered, but not with what the libraries expect, such as a token or a list of versions.
+            raise NoReplyError(str(failure), lasting=result is not None) from None
+    if result is None:
+        return Reply(204, b"")
+    if isinstance(result, Resource):
+        fields = result.to_dict(headers=False, computed=False, ignore_none=True, original_names=True)
+        return Reply(200, json.dumps(fields).encode())
+    return Reply(result.status_code, result.content, result.headers)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from .._data import Json
+from .._findings import Finding
 
 OPTION_SPEC: dict[str, Json] = {
     "cloud": {"type": "raw", "no_log": True},
@@ -33,6 +34,8 @@ class TenantCredential:
     verify: bool = True
     cacert: str | None = field(default=None, repr=False)
     origin: str = field(default="", compare=False)
+    #: What is wrong with the Secret, although it can be used.
+    warnings: tuple[Finding, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,7 @@ class OperatorCredential:
     serialised: str = field(repr=False)
     #: A machine's identityRef may name a region, which beats the cloud's but not the option region_name.
     region: str = ""
+    warnings: ClassVar[tuple[Finding, ...]] = ()
 
     @classmethod
     def of(cls, options: Mapping[str, Any], region: str = "") -> OperatorCredential:

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from .._data import dig
-from .._findings import CapoError, quoted, some_of
+import re
+from typing import Any
+
+from .._data import Json, dig
+from .._findings import CapoError, Finding, quoted, some_of, warning
 from .._fleet.records import Identity
 from .._kube import kinds
 from .._kube.api import KubeApi
 from .._kube.secrets import Secret
 from .._kube.selectors import selects
+from .._tls import certificates_in
 from .credentials import TenantCredential
 
 # Everything else is dropped: other keys can load code, fetch URLs or name files on the controller.
@@ -21,6 +25,7 @@ _AUTH_KEYS = (
     "application_credential_id",
     "application_credential_name",
     "application_credential_secret",
+    "trust_id",
     "project_id",
     "project_name",
     "user_domain_id",
@@ -37,27 +42,49 @@ _REMEDY = "Put a valid clouds.yaml in that Secret, or set capo_cloud to use a cr
 def credential_of(api: KubeApi, identity: Identity) -> TenantCredential:
     namespace, name = _admitted_secret(api, identity) if identity.cluster_wide else (identity.namespace, identity.name)
     secret = Secret(api, namespace, name, _REMEDY)
-    clouds = dig(secret.document("clouds.yaml"), "clouds")
-    entry = dig(clouds, identity.cloud_name)
+    clouds = _fields(secret.document("clouds.yaml")).get("clouds")
     cloud = f"cloud {quoted(identity.cloud_name)}"
-    if not isinstance(entry, dict):
+    if not (entry := _fields(dig(clouds, identity.cloud_name))):
         present = some_of(map(quoted, clouds), 10) if isinstance(clouds, dict) and clouds else "none"
         raise secret.malformed(f"Its clouds.yaml has no {cloud} (it has: {present}).")
 
-    auth = {key: str(value) for key in _AUTH_KEYS if isinstance(value := dig(entry, "auth", key), (str, int)) and value}
-    if not auth.get("auth_url", "").startswith(("http://", "https://")):
+    given = _fields(entry.get("auth"))
+    auth = {key: text for key in _AUTH_KEYS if (text := _text(given.get(key)))}
+    if not re.match(r"https?://[^/?#\s]", auth.get("auth_url", ""), re.IGNORECASE):
         raise secret.malformed(f"Its {cloud} has no http or https URL in auth.auth_url.")
     if not auth.keys() & {"password", "token", "application_credential_secret"}:
         raise secret.malformed(f"Its {cloud} has no password, token or application credential under auth.")
 
-    region, interface = entry.get("region_name"), entry.get("endpoint_type")
+    # CAPO's quick start stores one newline where the cloud has no CA of its own.
+    bundle = secret.content("cacert").strip()
+    cacert = certificates_in(bundle)
+    interface = _text(entry.get("endpoint_type")).removesuffix("URL")
     return TenantCredential(
         auth=tuple(auth.items()),
-        region=identity.region or (str(region) if isinstance(region, (str, int)) else ""),
-        interface=interface.removesuffix("URL") if interface and isinstance(interface, str) else "public",
+        region=identity.region or _text(entry.get("region_name")),
+        interface=interface if interface in ("internal", "admin") else "public",
         verify=entry.get("verify") is not False,
-        cacert=(secret.text("cacert") or "").strip() or None,
+        cacert=cacert or None,
         origin=f"{cloud} in {secret.name}",
+        warnings=(_no_certificate(secret),) if bundle and not cacert else (),
+    )
+
+
+def _fields(mapping: Any) -> Json:
+    """CAPO matches the names of fields whatever their case."""
+    return {str(key).lower(): value for key, value in mapping.items()} if isinstance(mapping, dict) else {}
+
+
+def _text(value: Any) -> str:
+    return str(value).lower() if isinstance(value, bool) else value if isinstance(value, str) else ""
+
+
+def _no_certificate(secret: Secret) -> Finding:
+    return warning(
+        "cacert_ignored",
+        secret.name,
+        "Its key cacert holds no PEM certificate, so the system's CAs are trusted instead, as CAPO does.",
+        "Store the cloud's CA there as PEM, or empty the key. A CA that was encoded in base64 twice looks like this.",
     )
 
 

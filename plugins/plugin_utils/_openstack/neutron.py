@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -31,10 +32,8 @@ class NeutronError(ApiError):
 
 class Neutron:
     def __init__(self, cloud: Cloud) -> None:
-        self._cloud = cloud
-        base = cloud.url_of("network").rstrip("/").removesuffix("/v2.0")
-        self._base = f"{base}/v2.0"
-        self._endpoint = cloud.endpoint(f"Neutron {base}")
+        self._service = cloud.service("network", "Neutron")
+        self._endpoint = self._service.endpoint
         self._extensions: Memo[None, set[str]] = Memo(lambda _: {e["alias"] for e in self._pages("extensions", "")})
         self.name = self._endpoint.name
 
@@ -68,60 +67,72 @@ class Neutron:
         return [FloatingIP.of(raw) for raw in self.find("floatingips", key, values, FloatingIP.FIELDS)]
 
     def guards_writes(self, port: Port | FloatingIP) -> bool:
-        return port.revision is not None and self.has_extension("revision-if-match")
+        return bool(self._precondition(port.revision))
 
     def replace_list(self, port: Port, attribute: str, entries: list[Any]) -> Port:
         """Write one attribute, provided that the port is still as it was read."""
-
-        def unchanged() -> bool:
-            return self.ports([port.id]).get(port.id) == port
-
-        return Port.of(self._update("port", port, {attribute: entries}, unchanged, f"change its {attribute}"))
+        guard = self._precondition(port.revision)
+        reply = self._write_if(
+            lambda: bool(guard) or self.ports([port.id]).get(port.id) == port,
+            lambda network: network.update_port(port.id, **guard, **{attribute: entries}),
+        )
+        return Port.of(self._written(reply, "network_id", port, f"change its {attribute}"))
 
     def attach(self, floating_ip: FloatingIP, port_id: str, fixed_address: str) -> FloatingIP:
         """Point a floating IP at a port, provided that the floating IP is still as it was read."""
+        guard = self._precondition(floating_ip.revision)
+        reply = self._write_if(
+            lambda: bool(guard) or self.floating_ips("id", [floating_ip.id]) == [floating_ip],
+            lambda network: network.update_ip(floating_ip.id, **guard, port_id=port_id, fixed_ip_address=fixed_address),
+        )
+        return FloatingIP.of(self._written(reply, "floating_network_id", floating_ip, "attach it"))
 
-        def unchanged() -> bool:
-            return self.floating_ips("id", [floating_ip.id]) == [floating_ip]
+    def update_floating_ip(self, ip_id: str, revision: int | None, changes: Json, subject: object, action: str) -> Json:
+        guard = self._precondition(revision)
+        reply = self._service.request(lambda network: network.update_ip(ip_id, **guard, **changes))
+        return self._written(reply, "floating_network_id", subject, action)
 
-        changes = {"port_id": port_id, "fixed_ip_address": fixed_address}
-        return FloatingIP.of(self._update("floatingip", floating_ip, changes, unchanged, "attach it"))
+    def create_port(self, attributes: Json, subject: object, action: str) -> Json:
+        reply = self._service.request(lambda network: network.create_port(**attributes))
+        return self._written(reply, "id", subject, action)
 
-    def _update(
-        self, resource: str, read: Port | FloatingIP, changes: Json, unchanged: Callable[[], bool], action: str
-    ) -> Json:
-        guarded = self.guards_writes(read)
-        headers = {"If-Match": f"revision_number={read.revision}"} if guarded else {}
-        url = f"{self._base}/{resource}s/{quote(read.id, safe='')}"
-
-        def send() -> Reply:
-            # Without If-Match the best guard is a last look, before every attempt.
-            if not guarded and not unchanged():
-                return Reply(412, f"the {resource} has changed".encode())
-            return self._cloud.send("PUT", url, {resource: changes}, headers)
-
-        reply = self._endpoint.request(send)
-        written = dig(reply.json(), resource) if reply.ok else None
-        if not isinstance(written, dict):
-            raise self._failure(reply, read, action)
-        return written
-
-    def write(
-        self, method: str, path: str, body: Json | None, *, subject: object, action: str, revision: int | None = None
-    ) -> Json:
-        """Any other write. With a revision it is made only if the resource is still at that one."""
-        guarded = revision is not None and self.has_extension("revision-if-match")
-        headers = {"If-Match": f"revision_number={revision}"} if guarded else {}
-        reply = self._endpoint.request(lambda: self._cloud.send(method, f"{self._base}/{path}", body, headers))
+    def delete_port(self, port: Port) -> None:
+        guard = self._precondition(port.revision)
+        reply = self._service.request(lambda network: network.delete_port(port.id, ignore_missing=False, **guard))
         if not reply.ok:
-            raise self._failure(reply, subject, action)
-        return reply.json() or {}
+            raise self._failure(reply, port, "delete it")
+
+    def set_tag(self, port: Port, tag: str, *, present: bool) -> None:
+        from openstack.network.v2.port import Port as PortResource
+
+        resource = PortResource.existing(id=port.id)
+        change = resource.add_tag if present else resource.remove_tag
+        reply = self._service.request(lambda network: change(network, quote(tag, safe="")))
+        if not reply.ok:
+            raise self._failure(reply, port, "change its tags")
+
+    def _precondition(self, revision: int | None) -> Json:
+        """The SDK's argument for If-Match, where Neutron honours that header."""
+        return {"if_revision": revision} if revision is not None and self.has_extension("revision-if-match") else {}
+
+    def _write_if(self, unchanged: Callable[[], bool], write: Callable[[Any], Any]) -> Reply:
+        """Without If-Match the best guard is a last look, before every attempt."""
+        return self._endpoint.request(
+            lambda: self._service.attempt(write) if unchanged() else Reply(412, b"it has changed since it was read")
+        )
+
+    def _written(self, reply: Reply, proof: str, subject: object, action: str) -> Json:
+        """From a garbled reply the SDK returns what was sent. `proof` is a field that only Neutron can have added."""
+        written = (reply.json() if reply.ok else None) or {}
+        if proof not in written:
+            raise self._failure(replace(reply, body=b"not a reply of Neutron") if reply.ok else reply, subject, action)
+        return written
 
     def _pages(self, resource: str, query: str) -> list[Json]:
         collection = resource.replace("-", "_")
         items: list[Json] = []
         for _page in range(_MOST_PAGES):
-            reply = self._get(f"{self._base}/{resource}?{query}".rstrip("?"))
+            reply = self._get(f"/{resource}?{query}".rstrip("?"))
             body = (reply.json() if reply.ok else None) or {}
             if not isinstance(body.get(collection), list):
                 break
@@ -133,8 +144,12 @@ class Neutron:
             query = urlsplit(following[0]).query
         raise self._failure(reply, self.name, f"list {resource}")
 
-    def _get(self, url: str) -> Reply:
-        return self._endpoint.request(lambda: self._cloud.send("GET", url))
+    def _get(self, path: str) -> Reply:
+        """As raw JSON, because the SDK's models are slow to build; docs/speed.md has the figure.
+
+        A redirect is not followed: it might drop the filter, and the reply would then list every port.
+        """
+        return self._service.request(lambda network: network.get(path, redirect=False))
 
     def _failure(self, reply: Reply, subject: object, action: str) -> NeutronError:
         detail: Mapping[str, Any] = dig(reply.json(), "NeutronError") or {}

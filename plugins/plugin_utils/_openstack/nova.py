@@ -15,23 +15,22 @@ _GONE = ("DELETED", "SOFT_DELETED")
 class Nova:
     def __init__(self, cloud: Cloud, region: str) -> None:
         """With no region, the credential's own is used."""
-        self._cloud = cloud
-        self._base = cloud.url_in("compute", region).rstrip("/")
-        self._endpoint = cloud.endpoint(f"Nova {self._base}")
+        self._service = cloud.service("compute", "Nova", region)
 
     def knows(self, server_id: str) -> bool:
-        url = f"{self._base}/servers/{quote(server_id, safe='')}"
-        reply = self._endpoint.request(lambda: self._cloud.send("GET", url))
-        body = reply.json() or {}
-        if reply.ok and dig(body, "server", "id") == server_id:
-            return dig(body, "server", "status") not in _GONE
+        # The id is a tenant's text, and the SDK puts it into the URL as it is.
+        reply = self._service.request(lambda compute: compute.get_server(quote(server_id, safe="")))
+        body, endpoint = reply.json() or {}, self._service.endpoint
+        # The SDK makes a server with the id that was asked for even from a reply that is not Nova's.
+        if reply.ok and body.get("id") == server_id and "status" in body:
+            return body["status"] not in _GONE
         # A proxy's or a wrong URL's 404 says nothing about the server.
         if reply.status == 404 and "itemNotFound" in body:
             return False
         said = next((text for fault in body.values() if (text := dig(fault, "message"))), "not a reply of Nova")
         raise ApiError(
             "nova_forbidden" if reply.status == 403 else "api_error",
-            self._endpoint.name,
-            f"It did not show server {quoted(server_id)}: {reply.status}, {self._endpoint.scrub(said)}.",
+            endpoint.name,
+            f"It did not show server {quoted(server_id)}: {reply.status}, {endpoint.scrub(said)}.",
             "Check the compute endpoint, and that the credential may read the project's servers; then run again.",
         ).after(reply)

@@ -91,6 +91,7 @@ class FleetRun:
                 outcome.skipped = reason_to_skip(machine, settings) if machine else GONE
                 if machine and not outcome.skipped:
                     credential = None if settings.release == "forget" else management.credential(host, machine)
+                    outcome.findings += credential.warnings if credential else ()
                     located.append((credential, MachineJob(self.kind, host, settings, management, machine, outcome)))
                 elif machine and machine.writable and machine.lacks_network and not settings.release:
                     outcome.findings.append(

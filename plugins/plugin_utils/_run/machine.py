@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from .._findings import CapoError
 from .._fleet.records import Machine
-from .._http import ConflictError
+from .._http import ApiError, ConflictError
 from .._openstack.neutron import NeutronError
 from .._openstack.resources import Port
 from .._plan import record
@@ -178,10 +178,10 @@ class MachineJob:
     def _write(self, field: AnyField, rules: Rules, plan: PortPlan) -> None:
         try:
             self.live[plan.port.id] = write_port(field, rules, plan)
-        except NeutronError as refusal:
+        except ApiError as refusal:
             if not refusal.uncertain:
                 self._log.note_refused(plan.port.id)
-            if field.learn_from(refusal):
+            if isinstance(refusal, NeutronError) and field.learn_from(refusal):
                 raise ConflictError(refusal.finding.message) from None
             raise
         self.outcome.note_written(field, plan)

@@ -85,7 +85,13 @@ def for_each_cloud(
     visits: Iterable[Visit[Settings]], work: Callable[[Credential, list[Visit[Settings]]], None]
 ) -> None:
     clouds: dict[Credential, list[Visit[Settings]]] = {}
-    for_each(visits, lambda v: clouds.setdefault(v.management.credential(v.host, v.machine), []).append(v))
+
+    def assign(visit: Visit[Settings]) -> None:
+        credential = visit.management.credential(visit.host, visit.machine)
+        visit.outcome.findings += credential.warnings
+        clouds.setdefault(credential, []).append(visit)
+
+    for_each(visits, assign)
 
     def confined(credential: Credential) -> None:
         with failing_only(*(visit.outcome for visit in clouds[credential])):

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import random
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
 from .._findings import CapoError
-from .._http import ApiError, ConflictError, pause
+from .._http import ApiError, ConflictError
 from .._openstack.neutron import NeutronError
 from .._openstack.resources import Port
 from .._plan.field import AnyField
@@ -27,7 +29,8 @@ def until_no_conflict(subject: object, attempt: Callable[[bool], Result]) -> Res
         except ConflictError as conflict:
             last = str(conflict).rstrip(".")
         if 0 < number < ATTEMPTS - 1:
-            pause(min(number, 3))
+            # The jitter lets rival writers drift apart.
+            time.sleep(min(0.25 * number, 1.0) * random.uniform(0.5, 1.5))
     raise CapoError(
         "write_conflict",
         subject,

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from urllib.parse import quote
 
 from .._data import Json
 from .._findings import CapoError
@@ -157,11 +156,11 @@ class ClusterCloud:
         if self._check_mode:
             made = {**body, "id": f"new-{vip.network_id}-{vip.key}"}
         else:
-            made = neutron.write("POST", "ports", {"port": body}, subject=f"VIP {vip.key}", action="reserve it")["port"]
+            made = neutron.create_port(body, f"VIP {vip.key}", "reserve it")
         self.assume([Port.of(made)])
 
     def _release(self, port: Port) -> None:
-        self._write(port, "DELETE", f"ports/{port.id}", "delete it", revision=port.revision)
+        self._write(port, lambda neutron: neutron.delete_port(port))
         for floating in self.networks.floating_on(port):
             self._note_floating(replace(floating, port_id="", revision=None))
         self.networks = replace(self.networks, ports={k: v for k, v in self.networks.ports.items() if k != port.id})
@@ -182,28 +181,23 @@ class ClusterCloud:
         before = self.networks.attached.get(port.id, frozenset())
         after = before | {address} if present else before - {address}
         if after != before:
-            path = f"ports/{port.id}/tags/{quote(mark.floating_ip_tag(address), safe='')}"
-            self._write(port, "PUT" if present else "DELETE", path, "change its tags")
+            self._write(port, lambda neutron: neutron.set_tag(port, mark.floating_ip_tag(address), present=present))
             self.networks = replace(self.networks, attached={**self.networks.attached, port.id: after})
 
     def _point(self, port: Port, floating: FloatingIp, target: Json) -> None:
         action = f"{'attach' if target['port_id'] else 'detach'} the floating IP {floating.address}"
-        reply = self._write(
-            port, "PUT", f"floatingips/{floating.id}", action, {"floatingip": target}, floating.revision
+        written = self._write(
+            port, lambda neutron: neutron.update_floating_ip(floating.id, floating.revision, target, port, action)
         )
-        revision = reply.get("floatingip", {}).get("revision_number")
+        revision = written.get("revision_number")
         self._note_floating(replace(floating, port_id=target["port_id"] or "", revision=revision))
 
     def _note_floating(self, floating: FloatingIp) -> None:
         others = (each for each in self.networks.floating_ips or () if each.id != floating.id)
         self.networks = replace(self.networks, floating_ips=(*others, floating))
 
-    def _write(
-        self, port: Port, method: str, path: str, action: str, body: Json | None = None, revision: int | None = None
-    ) -> Json:
-        if self._check_mode:
-            return {}
-        return self._neutron(port.network_id).write(method, path, body, subject=port, action=action, revision=revision)
+    def _write(self, port: Port, write: Callable[[Neutron], Json | None]) -> Json:
+        return {} if self._check_mode else write(self._neutron(port.network_id)) or {}
 
     def _neutron(self, network_id: str) -> Neutron:
         return self._cloud_of[network_id].neutron
