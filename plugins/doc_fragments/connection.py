@@ -6,8 +6,8 @@ from __future__ import annotations
 class ModuleDocFragment:
     DOCUMENTATION = r"""
 requirements:
-  - openstacksdk
-  - kubernetes, wherever the management cluster is read
+  - openstacksdk 4.2 or newer
+  - kubernetes 37 or newer, wherever the management cluster is read
 notes:
   - Runs inside the controller's Ansible process, whatever the task's host or connection.
   - The group C(capo.networking.all) sets the connection options of all modules through C(module_defaults).
@@ -109,7 +109,7 @@ options:
     type: path
     aliases: [key_file]
   proxy:
-    description: The URL of a proxy.
+    description: The URL of an HTTP or SOCKS proxy. By default the kubeconfig's C(proxy-url), then E(HTTPS_PROXY).
     type: str
   no_proxy:
     description: Hosts that bypass the proxy, between commas.
@@ -121,10 +121,10 @@ options:
     description: Whether to write refreshed tokens back to the kubeconfig. Off by default.
     type: bool
   impersonate_user:
-    description: The user to act as.
+    description: The user to act as. By default the kubeconfig's C(as).
     type: str
   impersonate_groups:
-    description: The groups to act as.
+    description: The groups to act as. By default the kubeconfig's C(as-groups).
     type: list
     elements: str
 """
