@@ -5,7 +5,7 @@ BIN := $(CURDIR)/.venv/bin
 READY := .venv/ready
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint unit integration bench lab-up lab-down pins
+.PHONY: demo test lint unit integration bench released lab-up lab-down pins
 
 demo: $(READY)  ## Start the lab, seed a cluster and run the playbook on it
 	@$(BIN)/python -m tests.demo
@@ -27,6 +27,9 @@ integration: $(READY)  ## ARGS="-k name" picks tests. A lab that was down before
 
 bench: $(READY)  ## ARGS="large_fleet" picks parts. The fleets stay in the lab until lab-down.
 	$(BIN)/python -m tests.bench $(ARGS)
+
+released: $(READY)  ## Run COMMIT against the lab, and keep what it stores, returns and names
+	$(BIN)/python -m tests.compatibility $(or $(COMMIT),$(error Give the release as COMMIT=...)) $(ARGS)
 
 lab-up: $(READY)
 	@$(BIN)/python -m tests.lab up

@@ -105,6 +105,10 @@ class Cloud:
             self.create_many("security_group_rule", bodies)
         return group_id
 
+    def default_group(self) -> str:
+        """The id of the group that Neutron gives a port which names none."""
+        return str(self.find("security_group", name="default", project_id=self.project_id)[0]["id"])
+
     def port(self, network: Network, **attributes: Any) -> Json:
         return self.create("port", network_id=network.id, **attributes)
 

@@ -13,10 +13,10 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 ANSIBLE_BIN = Path(os.environ.get("CAPO_ANSIBLE_BIN") or Path(sys.executable).parent)
 
 
-def install_collection(destination: Path) -> Path:
+def install_collection(destination: Path, source: Path = CHECKOUT) -> Path:
     """Returns the folder for ANSIBLE_COLLECTIONS_PATH."""
     with tempfile.TemporaryDirectory() as scratch:
-        _galaxy(scratch, "build", str(CHECKOUT), "--output-path", scratch)
+        _galaxy(scratch, "build", str(source), "--output-path", scratch)
         (archive,) = Path(scratch).glob("*.tar.gz")
         _galaxy(scratch, "install", str(archive), "--force", "--offline", "--collections-path", str(destination))
     return destination

@@ -3,8 +3,12 @@
 A case is a generator. It arranges its own machines, and each `run = yield` waits for the next `reconcile --diff`.
 That all cases share a run also shows that a bad machine does not stop the others. When a case has ended, one more
 run must not write to its machines.
+
+`run = yield PAIRS_ONLY` asks for a run with those arguments. That run is limited to the machines of the cases that
+asked for the same, and the other cases wait.
 """
 
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 import pytest
@@ -19,6 +23,8 @@ class World:
     ansible: Ansible
     cloud: CloudProxy
     kube: KubeProxy
+    #: Closes a case's own proxies once the scenario has ended.
+    cleanup: ExitStack
     clusters: list = field(default_factory=list)
 
 
@@ -108,28 +114,32 @@ class Scenario:
 
     def _play(self, site, ansible):
         failures = {}
-        with CloudProxy(site.lab) as cloud, KubeProxy(site.kube.server) as kube:
-            world = World(site, ansible, cloud, kube)
+        with CloudProxy(site.lab) as cloud, KubeProxy(site.kube.server) as kube, ExitStack() as cleanup:
+            world = World(site, ansible, cloud, kube, cleanup)
             Case("shared", world).cluster()
             cases = {name: Case(name, world) for name in self._cases}
             running = {name: _then_quiet(cases[name], *steps) for name, steps in self._cases.items()}
-            run = None
+            run, served, asked = None, list(running), {}
             while True:
-                for name, steps in list(running.items()):
+                for name in served:
+                    asked.pop(name, None)
                     try:
-                        steps.send(run)
+                        asked[name] = running[name].send(run)
                     except StopIteration:
-                        del running[name]
+                        pass
                     except Exception as failure:  # noqa: BLE001 - raised again in the case's own test
                         failure.add_note(_findings(run, cases[name]))
                         failures[name] = failure
-                        del running[name]
-                if not running:
+                if not asked:
                     return failures
+                # A run on the whole fleet comes only when no case is waiting for a limited one.
+                arguments = next(filter(None, asked.values()), None)
+                served = [name for name in cases if name in asked and asked[name] == arguments]
+                limit = ",".join(machine.host for name in served for machine in cases[name].machines)
                 cloud.clear()
                 kube.clear()
                 ansible.use(*world.clusters, kubeconfig=kube.kubeconfig)
-                run = ansible.reconcile("--diff", fails=None)
+                run = ansible.reconcile("--diff", *((*arguments, "--limit", limit) if arguments else ()), fails=None)
 
 
 def _then_quiet(case, function, *arguments):
