@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pytest
 import yaml
 
+from plugins.plugin_utils._events.copies import environment_for_runs
 from tests.fleet import Cluster, Pool, credentials
 from tests.fleet.cloud import unique
 from tests.fleet.load_balancers import borrowed_workload
@@ -189,6 +190,18 @@ def test_an_idle_fleet_gets_only_the_timers_runs(site, ansible):
         # It was idle although its workload cluster is watched, which here only a variable asks for.
         workload.service("web", VIP)
         rulebook.wait_until(lambda: any("service" in each.reasons for each in rulebook.events), "the Service's event")
+
+
+@pytest.mark.parametrize("copy", ["run-1/inventory/fleet.capo.yml", "eda1/inventory/copy.capo.yml"])
+def test_a_run_on_a_copy_of_the_inventory_in_an_unknown_place_is_refused(site, ansible, copy):
+    cluster = site.cluster(managed_groups=False, annotations={PAIRS: DECLARED})
+    machine = cluster.machine()
+    ansible.use(cluster)
+    ansible.write("group_vars/capo.yml", {"address_pairs_policy": "add_only"})
+    ansible.env |= environment_for_runs(ansible.inventory_file, ansible.env, ansible.folder)
+    ansible.inventory_file = ansible.write(copy, ansible.inventory_file.read_text())
+    assert "could lack group_vars" in ansible.reconcile(fails=True).text
+    assert machine.pairs() == []
 
 
 @pytest.mark.parametrize(("kind", "path"), [("ConfigMap", "/api/v1"), ("Deployment", "/apis/apps/v1")])

@@ -12,6 +12,8 @@ import stat
 from collections.abc import Mapping
 from pathlib import Path
 
+from .._findings import CapoError
+
 _ORIGINAL = "CAPO_RULEBOOK_INVENTORY"
 _PATH_LISTS = (
     *("ANSIBLE_COLLECTIONS_PATH", "ANSIBLE_CONFIG", "ANSIBLE_VAULT_PASSWORD_FILE"),
@@ -36,19 +38,40 @@ def environment_for_runs(inventory: Path, environment: Mapping[str, str], folder
 
 
 def rejoin_original(path: Path) -> Path | None:
-    """For ansible-rulebook's copy of an inventory file: link the original's variables beside it, and name it."""
-    scratch = next((up for up in path.parents if up.name == "inventory" and up.parent.name.startswith("eda")), None)
-    if scratch is None or not os.environ.get(_ORIGINAL):
+    """For ansible-rulebook's copy of an inventory file: link the original's variables beside it, and name it.
+
+    Returns None for any other file. Raises for a copy that does not lie where ansible-rulebook is known to put it.
+    """
+    if not os.environ.get(_ORIGINAL):
         return None
     given = Path(os.environ[_ORIGINAL])
-    if given.is_dir():
-        return given / path.relative_to(scratch)  # A folder is copied whole.
-    if given.name != path.name:
+    originals = list(given.rglob("*capo.y*ml")) if given.is_dir() else [given]
+    if path.resolve() in (original.resolve() for original in originals):
         return None
-    for name in ("group_vars", "host_vars"):
-        if (given.parent / name).is_dir() and not (path.parent / name).exists():
-            (path.parent / name).symlink_to(given.parent / name)
-    return given
+
+    # ansible-rulebook copies a file, or a folder's content, to <temporary folder>/eda<random>/inventory.
+    scratch = next((up for up in path.parents if up.name == "inventory" and up.parent.name.startswith("eda")), None)
+    if scratch and given.is_dir() and (given / path.relative_to(scratch)).is_file():
+        return given / path.relative_to(scratch)
+    if scratch and not given.is_dir() and path == scratch / given.name:
+        for name in ("group_vars", "host_vars"):
+            if (given.parent / name).is_dir() and not (scratch / name).exists():
+                (scratch / name).symlink_to(given.parent / name)
+        return given
+    if scratch or any(_is_copy(path, original) for original in originals):
+        raise CapoError(
+            "inventory_not_loaded",
+            f"inventory {path}",
+            f"It seems to be ansible-rulebook's copy of {given}, but in a place that the collection does not know. "
+            "A run on it could lack group_vars and host_vars, and with them policies such as add_only.",
+            "Use the release of ansible-rulebook that docs/events.md names, and report the one that you have.",
+        )
+    return None
+
+
+def _is_copy(path: Path, original: Path) -> bool:
+    """The name counts by itself, because the original may have been edited since it was copied."""
+    return path.name == original.name or (original.is_file() and path.read_bytes() == original.read_bytes())
 
 
 def _anchored(part: str, folder: Path) -> str:
