@@ -53,6 +53,9 @@
       awx.awx.inventory:
         name: CAPO fleet
         organization: "{{ organization }}"
+        variables:
+          # The project's group_vars and a survey answer both override this bound.
+          capo_max_removals: 20
 
     - name: Inventory source
       awx.awx.inventory_source:

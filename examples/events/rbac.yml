@@ -20,9 +20,18 @@ rules:
   - apiGroups: [cluster.x-k8s.io]
     resources: [clusters, machinedeployments, machines]
     verbs: [get, list, watch]
-  # Add the resource of any other control plane provider whose object owns Machines.
+  # The usual control plane providers. A kind that is not installed does no harm; add yours if it is missing.
   - apiGroups: [controlplane.cluster.x-k8s.io]
-    resources: [kubeadmcontrolplanes]
+    resources:
+      - ck8scontrolplanes
+      - k0scontrolplanes
+      - k0smotroncontrolplanes
+      - kamajicontrolplanes
+      - kthreescontrolplanes
+      - kubeadmcontrolplanes
+      - microk8scontrolplanes
+      - rke2controlplanes
+      - taloscontrolplanes
     verbs: [get, list, watch]
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources: [openstackmachinetemplates]

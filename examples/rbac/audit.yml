@@ -14,9 +14,18 @@ rules:
   - apiGroups: [cluster.x-k8s.io]
     resources: [clusters, machinedeployments, machines]
     verbs: [get, list]
-  # With another control plane provider, add its resource.
+  # The usual control plane providers. A kind that is not installed does no harm; add yours if it is missing.
   - apiGroups: [controlplane.cluster.x-k8s.io]
-    resources: [kubeadmcontrolplanes]
+    resources:
+      - ck8scontrolplanes
+      - k0scontrolplanes
+      - k0smotroncontrolplanes
+      - kamajicontrolplanes
+      - kthreescontrolplanes
+      - kubeadmcontrolplanes
+      - microk8scontrolplanes
+      - rke2controlplanes
+      - taloscontrolplanes
     verbs: [get, list]
   - apiGroups: [infrastructure.cluster.x-k8s.io]
     resources: [openstackclusters, openstackmachines, openstackmachinetemplates, openstackservers]

@@ -75,7 +75,9 @@ class Job:
 
 
 class Awx:
-    def __init__(self, folder: Path, project: Path, collections: Path) -> None:
+    def __init__(self, folder: Path, project: Path, collections: Path, variables: Json) -> None:
+        """`variables` are the inventory's own. A sync updates them with those of the group `all`."""
+        self._variables = variables
         self._folder = folder
         self._project = project
         self._collections = collections
@@ -91,6 +93,7 @@ class Awx:
             self._stored = json.loads(output.read_bytes())
             # AWX keeps groups, hosts and variables, and nothing else of the output.
             self._stored["_meta"] = {"hostvars": self._stored["_meta"]["hostvars"]}
+            self._stored["all"]["vars"] = self._variables | self._stored["all"].get("vars", {})
         return job
 
     @property
@@ -99,8 +102,9 @@ class Awx:
 
     def launch(self, template: Json, survey: Json, credentials: Sequence[Credential], **answers: Any) -> Job:
         """`template` holds the arguments of awx.awx.job_template."""
-        defaults = {question["variable"]: question["default"] for question in survey["spec"]}
-        assert answers.keys() <= defaults.keys()
+        assert answers.keys() <= {question["variable"] for question in survey["spec"]}
+        # AWX passes every default that is not null, even an empty one.
+        defaults = {each["variable"]: each["default"] for each in survey["spec"] if each.get("default") is not None}
         script = self._folder / "hosts"
         script.write_text(f"#!{sys.executable}\nprint({self.stored!r})\n")
         script.chmod(0o700)

@@ -29,7 +29,8 @@ def flow(site, collections, tmp_path_factory):
     (source,) = set_up("awx.awx.inventory_source").values()
     inventory = project / source["source_path"]
     inventory.write_text(examples.narrowed(inventory.read_text(), cluster))
-    awx = Awx(folder, project, collections)
+    (stored,) = set_up("awx.awx.inventory").values()
+    awx = Awx(folder, project, collections, stored["variables"])
 
     kube_type = examples.load("awx/credential-types/kubeconfig.yml")
     kubeconfigs = {f"CAPO {job}": examples.kubeconfig(site.kube, f"capo-{job}") for job in ("audit", "reconcile")}
@@ -93,6 +94,20 @@ def test_nothing_that_awx_keeps_holds_a_secret(flow):
     for kept in (flow.awx.stored + flow.synced.kept, *(job.kept for job in jobs)):
         assert flow.pool.machines[0].host in kept
         assert not [secret for secret in secrets if secret in kept]
+
+
+def test_a_blank_survey_leaves_group_vars_in_force(flow):
+    (flow.project / "group_vars").mkdir()
+    variables = {"address_pairs_extra": ["10.6.0.62"], "capo_max_removals": 0, "report_fail_on": "drift"}
+    (flow.project / "group_vars/all.yml").write_text(yaml.safe_dump(variables))
+    assert flow.awx.sync(flow.source, flow.credentials[flow.source["credential"]]).code == 0
+
+    assert flow.launch("CAPO audit", flow.cloud).stats["artifact_data"]["capo_audit"]["passed"] is False
+    # A survey that was saved in AWX's editor passes an empty text for each unanswered question.
+    bounded = flow.launch("CAPO reconcile", flow.cloud, address_pairs_extra="", capo_hosts="")
+    assert counts(flow, bounded)["reasons"]["failed"] == {"too_many_removals": 2}
+    assert flow.launch("CAPO reconcile", flow.cloud, address_pairs_extra="", capo_max_removals=4).code == 0
+    assert [machine.pairs() for machine in flow.pool.machines] == [[DECLARED, "10.6.0.62"]] * 2
 
 
 def test_a_sync_with_a_refused_credential_fails(flow):

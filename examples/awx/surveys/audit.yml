@@ -1,4 +1,5 @@
 ---
+# No question has a default: AWX would pass it as an extra variable, which beats group_vars.
 name: Audit
 description: Nothing is changed.
 spec:
@@ -7,17 +8,14 @@ spec:
     question_description: A host pattern, such as capo_cluster_team_a__oak. Blank means all.
     type: text
     required: false
-    default: ""
   - variable: report_explain
     question_name: Address to explain
     question_description: Says for each machine why this VIP passes or does not.
     type: text
     required: false
-    default: ""
   - variable: report_fail_on
     question_name: Fail on
-    question_description: With drift, the job also fails if reconcile would change something.
+    question_description: With drift, the job also fails if reconcile would change something. Blank means as in group_vars, else error.
     type: multiplechoice
     required: false
-    default: error
     choices: [error, drift, never]
