@@ -1,4 +1,5 @@
 ---
+# The play enters the role at audit_batch.yml, which spares it the tasks that a role runs for each host.
 - name: Audit the networking of CAPO machines
   hosts: "{{ lookup('capo.networking.play_hosts', capo_hosts | default(''), within_limit=true) }}"
   gather_facts: false
@@ -9,7 +10,7 @@
     - name: Report
       ansible.builtin.import_role:
         name: capo.networking.report
-        tasks_from: audit
+        tasks_from: audit_batch
 
 # A pipeline expects its files even when there is no machine to report on.
 - name: Audit an empty fleet

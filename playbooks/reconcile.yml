@@ -1,4 +1,5 @@
 ---
+# The play enters each role at reconcile_batch.yml, which spares it the tasks that a role runs for each host.
 - name: Reconcile the networking of CAPO machines
   hosts: "{{ lookup('capo.networking.play_hosts', capo_hosts | default('')) }}"
   gather_facts: false
@@ -8,27 +9,27 @@
     - name: Address pairs
       ansible.builtin.import_role:
         name: capo.networking.address_pairs
-        tasks_from: reconcile
+        tasks_from: reconcile_batch
 
     - name: VIPs
       ansible.builtin.import_role:
         name: capo.networking.vips
-        tasks_from: reconcile
+        tasks_from: reconcile_batch
 
     - name: Security groups
       ansible.builtin.import_role:
         name: capo.networking.security_groups
-        tasks_from: reconcile
+        tasks_from: reconcile_batch
 
     - name: Provider IDs
       ansible.builtin.import_role:
         name: capo.networking.provider_id
-        tasks_from: reconcile
+        tasks_from: reconcile_batch
 
     - name: Floating IPs
       ansible.builtin.import_role:
         name: capo.networking.floating_ips
-        tasks_from: reconcile
+        tasks_from: reconcile_batch
 
 - name: Clean up after the last cluster
   hosts: "{{ 'localhost' if 'capo_hostless' in groups | default({}) and not groups.capo else '!all' }}"

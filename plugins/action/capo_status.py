@@ -12,7 +12,7 @@ class ActionModule(Action):
     argument_spec = REGISTERED_SPEC
 
     def execute(self, args: Json) -> Json:
-        outcome = outcome_of(self.task_vars["inventory_hostname"], self.task_vars, args["registered"])
+        outcome = outcome_of(self.own_variables(), args["registered"])
         if outcome is None:
             return {"changed": False, "skipped": True, "msg": "No role ran on this host."}
         if not self._task.diff:

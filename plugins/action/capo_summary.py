@@ -26,11 +26,12 @@ class ActionModule(Action):
         paths = self.report_paths()
         hosts, kept = [], []
         for host in self.task_vars["ansible_play_hosts_all"]:
-            variables = self.task_vars if host == self.task_vars["inventory_hostname"] else self.variables_of(host).raw
+            variables = self.variables_of(host)
             if paths:
-                kept.append((host, variables))
-            if "capo_cluster" in variables and (outcome := outcome_of(host, variables, args["registered"])):
-                hosts.append((printable(f"{variables['capo_namespace']}/{variables['capo_cluster']}"), outcome))
+                kept.append(variables)
+            if "capo_cluster" in variables.raw and (outcome := outcome_of(variables, args["registered"])):
+                cluster = f"{variables.raw['capo_namespace']}/{variables.raw['capo_cluster']}"
+                hosts.append((printable(cluster), outcome))
         clusters = summary.by_cluster(hosts)
         Display().display("\n".join(summary.lines(clusters, check_mode=self._task.check_mode)))
         if paths:

@@ -10,6 +10,8 @@ author: The capo.networking maintainers (!UNKNOWN)
 description:
   - Ansible answers an inventory that failed to load, and a pattern that matches nothing, with a warning and exit
     status 0. Used for a play's C(hosts), this lookup turns both into errors, also under C(--limit).
+  - If the play's C(hosts) names C(capo_hosts), the collection's tasks refuse a value of that variable which the play
+    could not see, such as one in C(group_vars).
   - An inventory that loaded and holds no machine is not an error.
 options:
   _terms:
@@ -40,11 +42,11 @@ _raw:
 from collections.abc import Mapping
 from typing import Any
 
-from ansible import context
 from ansible.errors import AnsibleLookupError
-from ansible.inventory.manager import InventoryManager
 from ansible.plugins.lookup import LookupBase
 
+from ..plugin_utils._ansible import internals
+from ..plugin_utils._ansible.play_variables import pattern_of
 from ..plugin_utils._ansible.values import plain
 from ..plugin_utils._findings import error, quoted
 from ..plugin_utils._inventory import failures, naming
@@ -53,10 +55,9 @@ from ..plugin_utils._inventory import failures, naming
 class LookupModule(LookupBase):
     def run(self, terms: list[Any], variables: Mapping[str, Any] | None = None, **kwargs: Any) -> list[str]:
         self.set_options(direct=kwargs)
-        limit = context.CLIARGS.get("subset") if self.get_option("within_limit") else None
-        parts = [part for term in plain(terms) for part in (term if isinstance(term, list) else [term])]
-        pattern = ",".join(str(part).strip() for part in parts if part and str(part).strip())
-        if not any(context.CLIARGS.get(mode) for mode in ("syntax", "listtasks", "listtags")):
+        limit = internals.command_line_limit() if self.get_option("within_limit") else None
+        pattern = pattern_of(plain(terms))
+        if not internals.command_only_lists():
             self._check(pattern, limit, plain((variables or {}).get("groups", {})))
         return [pattern or naming.ALL]
 
@@ -69,18 +70,8 @@ class LookupModule(LookupBase):
         if naming.ALL not in groups:
             remedy = "Pass -i with a file that ends in capo.yml and holds `plugin: capo.networking.capo`."
             raise AnsibleLookupError(str(error("inventory_not_loaded", "inventory", "It has no group capo.", remedy)))
-        if (pattern or limit) and not self._matches(pattern or naming.ALL, limit, groups):
+        if (pattern or limit) and not internals.pattern_matches(self._loader, groups, pattern or naming.ALL, limit):
             within = f" within --limit {quoted(limit)}" if limit else ""
             message = f"{quoted(pattern or naming.ALL)} matches no host{within}."
             remedy = "See the names with ansible-inventory --graph."
             raise AnsibleLookupError(str(error("nothing_selected", "variable capo_hosts", message, remedy)))
-
-    def _matches(self, pattern: str, limit: str | None, groups: dict[str, list[str]]) -> bool:
-        # A copy, because --limit has already narrowed the real inventory.
-        inventory = InventoryManager(self._loader, parse=False)
-        inventory.subset(limit)
-        for group, hosts in groups.items():
-            inventory.add_group(group)
-            for host in hosts:
-                inventory.add_host(host, group)
-        return bool(inventory.get_hosts(pattern))

@@ -20,6 +20,7 @@ options:
   machines:
     description:
       - Hosts of the inventory plugin P(capo.networking.capo#inventory), by name. Use it with C(run_once).
+      - Hosts of the play for which the task's C(when) is false are left out.
       - Each is judged under its own variables. The inventory's deleting Clusters without a machine are looked at too.
     type: list
     elements: str

@@ -12,6 +12,8 @@ author: The capo.networking maintainers (!UNKNOWN)
 description:
   - Ansible credits a C(run_once) task to the first host alone. After such tasks, this one makes each host ok, changed,
     skipped or failed, and shows its own diff.
+  - It fails a host for which the C(when) of such a task holds, if Ansible skipped the task because that condition was
+    false for the first host.
   - It sends no request, and ignores the connection options.
 extends_documentation_fragment:
   - capo.networking.connection

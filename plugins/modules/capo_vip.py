@@ -45,6 +45,7 @@ options:
   machines:
     description:
       - Hosts of the inventory plugin P(capo.networking.capo#inventory), by name. Use it with C(run_once).
+      - Hosts of the play for which the task's C(when) is false are left out.
       - Only their pairs are written, but reservations are judged from all ports of their clusters.
       - The task fails if any machine does, after doing all the others.
     type: list

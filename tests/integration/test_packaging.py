@@ -9,7 +9,7 @@ from pathlib import PurePath
 import pytest
 import yaml
 
-from tests.harness import Ansible, examples
+from tests.harness import Ansible, examples, hosts
 from tests.harness.collection import CHECKOUT
 from tests.harness.environments import newest_ansible, oldest_ansible, tools
 from tests.harness.programs import AnsibleIn, run
@@ -134,16 +134,69 @@ def main_path(ansible, machine, group):
     assert "'x{{6*7}}'" in told.finding(machine, "invalid_declaration")
 
 
-def test_from_the_archive_it_runs_on_the_oldest_ansible(archive, drifted, tmp_path):
+def private_api(ansible, site):
+    """Exercises what plugins/plugin_utils/_ansible/internals.py takes from ansible-core."""
+    oak = site.cluster(managed_groups=False)
+    a, b, c, d = machines = [oak.machine(name) for name in "abcd"]
+    elm = site.cluster("elm", annotations={"capo.networking/vips": "extra: [10.6.0.210]"}, managed_groups=False)
+    last = elm.machine()
+    ansible.use(oak, elm)
+    ansible.reconcile("--tags", "vips", capo_hosts=last.host)
+    mark = f"capo.networking/vip v1 {elm.namespace}/elm"
+    assert len(elm.cloud.find("port", description=mark)) == 1
+    last.object.patch({"metadata": {"finalizers": None}})
+    site.kube.delete("Machine", elm.namespace, last.name)
+    elm.object.start_deleting()
+
+    # Only `environment` leads to the credential, and only group_vars name it for the cluster without hosts.
+    for cluster in (oak, elm):
+        site.kube.delete("Secret", cluster.namespace, cluster.secret)
+        group = f"capo_cluster_{cluster.namespace.replace('-', '_')}__{cluster.name}"
+        ansible.write(f"group_vars/{group}.yml", {"capo_cloud": cluster.name, "address_pairs_extra": "10.6.0.200"})
+    clouds = ansible.write("own/clouds.yaml", {"clouds": {each.name: each.cloud.entry() for each in (oak, elm)}})
+    common = {
+        "hosts": "capo",
+        "gather_facts": False,
+        "environment": {"OS_CLIENT_CONFIG_FILE": str(clouds), "OS_REGION_NAME": "{{ omit }}"},
+        "vars": {"capo_owner": "{{ omit }}"},
+    }
+    module = {
+        "capo.networking.os_port_aap": {"machines": "{{ ansible_play_batch }}", "limit": "{{ omit }}"},
+        "run_once": True,
+        "register": "pairs",
+    }
+    roles = [
+        {"role": "capo.networking.address_pairs", "when": "capo_name in ['b', 'c']"},
+        {"role": "capo.networking.vips", "when": "capo_name == 'd'"},
+    ]
+    block = [module, {"capo.networking.capo_status": {"registered": ["pairs"]}}]
+    plays = [
+        common | {"serial": 2, "roles": roles},
+        common | {"tasks": [{"block": block, "when": "capo_name == 'a'"}]},
+        common | {"tasks": [{"block": block, "when": "capo_name == 'd'"}]},
+    ]
+    playbook = str(ansible.write("private.yml", plays))
+    run = ansible.playbook(playbook, fails=True, address_pairs_extra="", capo_max_removals=0)
+    assert [machine.pairs() for machine in machines] == [["10.6.0.200"]] * 3 + [[]]
+    assert (run.changed, run.failed) == (hosts([a, b, c]), {d.host})
+    assert "the host was not handled" in run.finding(d, "invalid_option")
+    assert elm.cloud.find("port", description=mark) == []
+
+    ansible.write("group_vars/all.yml", {"capo_hosts": a.host})
+    assert "but the play saw no value" in ansible.release(fails=True).text
+
+
+def test_from_the_archive_it_runs_on_the_oldest_ansible(archive, drifted, site, tmp_path):
     ansible = AnsibleIn(oldest_ansible(), tmp_path)
     # 2.16 warns about the form of its own task that validates a role's arguments.
     ansible.env["ANSIBLE_DEPRECATION_WARNINGS"] = "False"
     ansible.command("ansible-galaxy", "collection", "install", "--offline", str(archive))
     ansible.use(drifted[0].cluster)
     main_path(ansible, *drifted)
+    private_api(ansible, site)
 
 
-def test_from_git_it_names_each_missing_library_and_then_runs_on_the_newest_ansible(drifted, tmp_path):
+def test_from_git_it_names_each_missing_library_and_then_runs_on_the_newest_ansible(drifted, site, tmp_path):
     environment = newest_ansible(tmp_path / "venv")
     ansible = AnsibleIn(environment, tmp_path / "project")
     requirements = examples.load("ci/requirements.yml")
@@ -161,3 +214,4 @@ def test_from_git_it_names_each_missing_library_and_then_runs_on_the_newest_ansi
         assert re.search(rf"{re.escape(str(environment.bin))}/python\S* -m pip install {library}\b", said)
         environment.install(library)
     main_path(ansible, *drifted)
+    private_api(ansible, site)

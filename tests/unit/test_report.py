@@ -2,6 +2,7 @@
 
 import os
 import re
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
@@ -91,7 +92,8 @@ def test_the_vips_of_all_batches_are_reported():
     def batch(host, **reservations):
         common = {"source": "extra", "origin": "", "network_id": "n"}
         vips = [{"address": address, "reservation": port, **common} for address, port in reservations.items()]
-        return host, {"vips": {"machines": {host: {}}, "clusters": [{"namespace": "", "cluster": "", "vips": vips}]}}
+        result = {"machines": {host: {}}, "clusters": [{"namespace": "", "cluster": "", "vips": vips}]}
+        return SimpleNamespace(host=host, raw={"vips": result})
 
     material = registered_material([batch("first", a="p", b=""), batch("second", b="q")], ["vips"])
     assert [(each["address"], each["reservation"]) for each in material.vips["", ""]] == [("a", "p"), ("b", "q")]

@@ -17,11 +17,12 @@ from .._findings import CapoError, Finding, condensed
 from .._kube import options as kube_options
 from .._openstack import credentials
 from .._report import files
-from .reporting import FILES
+from .internals import RunningTask
 from .request_log import show_request_warnings
 from .values import plain
 from .variables import HostVariables
 
+_FILES = "report_files"
 #: Every module takes these, so that one module_defaults group serves all.
 CONNECTION_SPEC: dict[str, Json] = {
     **credentials.OPTION_SPEC,
@@ -46,6 +47,7 @@ class Action(ActionBase):
         super().run(tmp, task_vars)
         show_request_warnings()
         self.task_vars: Mapping[str, Any] = task_vars or {}
+        self.running = RunningTask(self, self.task_vars)
         try:
             with self._task_environment():
                 args = self._arguments()
@@ -55,18 +57,16 @@ class Action(ActionBase):
             return {"changed": False, "failed": True, "msg": str(failure), "findings": [failure.finding.as_dict()]}
 
     def variables_of(self, host: str) -> HostVariables:
-        return HostVariables(self._task, self._templar, self.task_vars, host)
+        return HostVariables(self.running, host)
 
     def own_variables(self) -> HostVariables:
         """Those of the task's host, which may be the implicit localhost."""
-        name = str(self.task_vars["inventory_hostname"])
-        host = self._task.get_variable_manager()._inventory.get_host(name)
-        return HostVariables(self._task, self._templar, self.task_vars, name, host)
+        return self.variables_of(self.running.host)
 
     def report_paths(self) -> list[Path]:
-        if self.task_vars.get(FILES) is None:
+        if self.task_vars.get(_FILES) is None:
             return []
-        return files.usable_paths(self.own_variables().get(FILES), f"variable {FILES}")
+        return files.usable_paths(self.own_variables().get(_FILES), f"variable {_FILES}")
 
     def conclude(self, result: Json, findings: Iterable[Finding]) -> Json:
         """Show warnings and notes, and let errors fail the task."""
@@ -95,9 +95,7 @@ class Action(ActionBase):
     @contextmanager
     def _task_environment(self) -> Iterator[None]:
         """Ansible applies the keyword `environment` to module processes only; OS_* and K8S_AUTH_* belong there too."""
-        environment: Json = {}
-        if any(self._task.environment or ()):
-            self._compute_environment_string(environment)
+        environment = self.running.environment()
         saved = dict(os.environ)
         os.environ.update({plain(key): str(plain(value)) for key, value in environment.items()})
         try:

@@ -73,7 +73,7 @@ class AuditAction(FleetAction):
         questions = _questions(args, own)
         fail_on = args["fail_on"] or own.choice("report_fail_on", "error", _FAIL_ON)
         paths = files.usable_paths(*_setting(args, own, "files"))
-        self._actions: dict[str, Any] = {name: self._sibling(kind) for name, kind in self.roles.items()}
+        self._actions: dict[str, Any] = {name: self.running.other_action(kind) for name, kind in self.roles.items()}
 
         with closing(Connections(args["api_timeout"])) as connections:
             fleet = self._find(args, own, connections) if args["machines"] is None else self._take(args, connections)
@@ -92,16 +92,21 @@ class AuditAction(FleetAction):
 
     def _take(self, args: Json, connections: Connections) -> _Fleet:
         refuse_options(args, ["namespaces", "clusters"], "machines")
-        self.refuse_free_strategy()
+        batch = self.start_batch(args["machines"])
         fleet = _Fleet()
         own = self.own_variables()
-        for name in dict.fromkeys(args["machines"]):
+        for name in batch.hosts:
             variables = self.variables_of(name)
             _refuse_disagreement(args, own, variables)
             self._admit(fleet, variables, args)
-        for variables in hostless_clusters(self._task, self._templar, self.task_vars):
+        for name, finding in batch.undecided.items():
+            fleet.subjects.append(
+                subject_of(name, self.variables_of(name).raw, [Outcome(findings=[finding]).as_result("")])
+            )
+        for variables in hostless_clusters(self.running):
             self._admit_hostless(fleet, variables, args)
-        fleet.findings += self.stale_inventory(connections, fleet.hosts)
+        fleet.findings += self.general_findings(connections, fleet.hosts)
+        batch.note_done()
         return fleet
 
     def _find(self, args: Json, own: HostVariables, connections: Connections) -> _Fleet:
@@ -155,9 +160,6 @@ class AuditAction(FleetAction):
         action = self._actions[role]
         pair = (host, action.settings(dict.fromkeys(action.argument_spec), variables))
         return action.targets([pair])[0] if isinstance(action, PairsAction) else pair
-
-    def _sibling(self, kind: type[FleetAction]) -> FleetAction:
-        return kind(self._task, self._connection, self._play_context, self._loader, self._templar, None)
 
     def _result(self, report: Json, paths: list[str], *, alone: bool) -> Json:
         findings = [gate.finding_of(each) for each in report["findings"]]

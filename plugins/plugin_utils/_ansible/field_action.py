@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import replace
 from typing import Any, ClassVar
 
 from .._data import Json
-from .._findings import CapoError, some_of
+from .._findings import CapoError, quoted, some_of, warning
 from .._openstack.credentials import OperatorCredential
 from .._plan.field import AnyField, Settings, Unrenderable
 from .._plan.syntax import DeclarationError
@@ -17,8 +18,10 @@ from .._run.fleet import FleetRun
 from .._run.hosts import Host
 from .._run.outcome import Outcome, failing_only
 from .action import CONNECTION_SPEC
+from .batch import Batch
 from .fleet_action import FleetAction
 from .hosts import cloud_options, read_host
+from .play_variables import pattern_of
 from .progress import Progress
 from .variables import HostVariables, RenderError
 
@@ -46,7 +49,10 @@ class FieldAction(FleetAction):
 
     def execute(self, args: Json) -> Json:
         with closing(Connections(args["api_timeout"])) as connections:
-            return self._alone(args, connections) if args["machines"] is None else self._fleet(args, connections)
+            if args["machines"] is None:
+                return self._alone(args, connections)
+            refuse_options(args, [self.entries_option, "state"], "machines")
+            return self.reconcile_batch(self.start_batch(args["machines"]), args, connections)
 
     def _alone(self, args: Json, connections: Connections) -> Json:
         refuse_options(args, ["release"], "ports")
@@ -76,10 +82,8 @@ class FieldAction(FleetAction):
             raise CapoError("invalid_declaration", subject, message, "Use one task for each set of ports.")
         return items
 
-    def _fleet(self, args: Json, connections: Connections) -> Json:
-        refuse_options(args, [self.entries_option, "state"], "machines")
-        self.refuse_free_strategy()
-        outcomes = {name: Outcome() for name in args["machines"]}
+    def reconcile_batch(self, batch: Batch, args: Json, connections: Connections) -> Json:
+        outcomes = batch.new_outcomes()
         hosts, concurrency, max_removals = [], [], []
 
         def admit(name: str, outcome: Outcome) -> None:
@@ -89,24 +93,37 @@ class FieldAction(FleetAction):
                 max_removals.append(variables.number("capo_max_removals"))
                 hosts.append((read_host(variables, args, self._loader), self.settings(args, variables)))
 
-        for name, outcome in outcomes.items():
-            admit(name, outcome)
+        for name in batch.hosts:
+            admit(name, outcomes[name])
         own = [host for host, _settings in hosts]
         # The bound is on the whole role, however the play is cut into batches.
-        only_counted = self.other_batches(args["machines"]) if _least(max_removals) is not None else []
+        only_counted = batch.other_batches() if _least(max_removals) is not None else []
         for name in only_counted:
             admit(name, Outcome())
+        bound, spent = _least(max_removals), batch.removed_earlier
 
         run = FleetRun(
             kind=self.field,
             connections=connections,
             check_mode=self._task.check_mode,
             concurrency=connections.bound(concurrency),
-            max_removals=_least(max_removals),
+            max_removals=None if bound is None else max(bound - spent, 0),
             progress=Progress(self.field.name),
         )
         outcomes |= self.run_fleet(run, hosts, set(only_counted))
-        return self.fleet_result(outcomes, self.field.noun, self.stale_inventory(connections, own))
+        # In check mode the entries stay on the ports, where the later batches count them again.
+        batch.note_done(removed=0 if self._task.check_mode else self.count_removals(outcomes))
+
+        general = self.general_findings(connections, own)
+        if spent and any(f.code == "too_many_removals" for outcome in outcomes.values() for f in outcome.findings):
+            message = f"It is {bound} for the whole play, and earlier batches have already removed {spent}."
+            remedy = "Run the role again to remove the rest."
+            general.append(warning("too_many_removals", "variable capo_max_removals", message, remedy))
+        return self.fleet_result(outcomes, self.field.noun, general)
+
+    def count_removals(self, outcomes: Mapping[str, Outcome]) -> int:
+        """How much of capo_max_removals the run has used."""
+        return sum(len(change.removed) for outcome in outcomes.values() for change in outcome.ports.values())
 
     def run_fleet(self, run: FleetRun, hosts: list[tuple[Host, Settings]], counted: set[str]) -> dict[str, Outcome]:
         return run.reconcile(hosts, counted)
@@ -115,9 +132,8 @@ class FieldAction(FleetAction):
         guards = self.guards(args, variables)
         if args["release"]:
             mode = variables.choice("release_mode", "forget", ("forget", "remove"))
-            if mode == "remove" and not variables.get("capo_hosts"):
-                message = "remove takes entries off live ports, so it needs an explicit capo_hosts."
-                raise CapoError("invalid_option", "variable release_mode", message, "Set capo_hosts; `capo` is all.")
+            if mode == "remove":
+                self._refuse_unnamed(variables)
             return replace(guards, release=mode)
         try:
             extra = variables.get(f"{self.field.name}_extra")
@@ -131,6 +147,17 @@ class FieldAction(FleetAction):
             ),
             extra=extra,
         )
+
+    def _refuse_unnamed(self, variables: HostVariables) -> None:
+        """A play of the user's own may run on more hosts than capo_hosts names, so the host itself is checked."""
+        pattern = pattern_of([variables.get("capo_hosts")])
+        if not pattern:
+            message = "remove takes entries off live ports, so it needs an explicit capo_hosts."
+        elif variables.is_stand_in or variables.host in self.running.hosts_matching(pattern):
+            return
+        else:
+            message = f"remove takes entries only off the hosts in capo_hosts, and {quoted(pattern)} lacks this one."
+        raise CapoError("invalid_option", "variable release_mode", message, "Set capo_hosts; `capo` is all.")
 
 
 def refuse_options(args: Json, options: list[str], form: str) -> None:

@@ -14,18 +14,27 @@ from .._run.hosts import Host
 from .._run.outcome import Outcome
 from .._run.staleness import unlisted_machines
 from .action import Action
+from .batch import Batch
 from .hosts import key_of
+from .play_variables import check_play_variables
 
 
 class FleetAction(Action):
     #: Whether a report will be written, for which results must say more.
     reporting = False
+    play_findings: Sequence[Finding] = ()
 
     def precheck(self, args: Json) -> None:
         self.reporting = args.get("machines") is not None and bool(self.report_paths())
 
-    def refuse_free_strategy(self) -> None:
-        strategy = str(self._task.get_play().strategy).rpartition(".")[2]
+    def start_batch(self, machines: Sequence[str]) -> Batch:
+        """Refuses a play in which the `machines` form would go wrong, and else returns the hosts to handle."""
+        self._refuse_free_strategy()
+        self.play_findings = check_play_variables(self.running)
+        return Batch(self.running, machines, run_once=bool(self._task.run_once))
+
+    def _refuse_free_strategy(self) -> None:
+        strategy = self.running.strategy.rpartition(".")[2]
         if self._task.run_once and strategy.endswith(("free", "host_pinned")):
             raise CapoError(
                 "strategy_unsupported",
@@ -34,19 +43,14 @@ class FleetAction(Action):
                 "Give this play `strategy: linear`; the role works on its machines in parallel by itself.",
             )
 
-    def other_batches(self, names: Sequence[str]) -> list[str]:
-        """Under `serial`, the play's hosts outside this batch, if the task was given the whole batch."""
-        if set(names) != set(self.task_vars.get("ansible_play_batch", ())):
-            return []
-        return sorted({str(name) for name in self.task_vars.get("ansible_play_hosts", ())} - set(names))
+    def general_findings(self, connections: Connections, hosts: Iterable[Host]) -> list[Finding]:
+        """The warnings about the play and its inventory, which belong to no host."""
 
-    def stale_inventory(self, connections: Connections, hosts: Iterable[Host]) -> list[Finding]:
         @cache
         def inventory() -> set[MachineKey]:
-            known = self._task.get_variable_manager()._inventory.hosts.values()
-            return {key for host in known if (key := key_of(host.vars))}
+            return {key for variables in self.running.inventory_variables() if (key := key_of(variables))}
 
-        return list(unlisted_machines(connections, hosts, inventory))
+        return [*self.play_findings, *unlisted_machines(connections, hosts, inventory)]
 
     def fleet_result(self, outcomes: Mapping[str, Outcome], noun: str, general: Sequence[Finding]) -> Json:
         machines = {name: outcome.as_result(noun) for name, outcome in outcomes.items()}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -46,14 +46,14 @@ class MachineAction(FleetAction):
         with closing(Connections(args["api_timeout"])) as connections:
             if args["machines"] is None:
                 return self._one(args, connections)
-            self.refuse_free_strategy()
             return self._many(args, connections)
 
     def _many(self, args: Json, connections: Connections) -> Json:
-        outcomes = {name: Outcome() for name in args["machines"]}
+        batch = self.start_batch(args["machines"])
+        outcomes = batch.new_outcomes()
         hosts, bounds = [], []
-        for name, outcome in outcomes.items():
-            with failing_only(outcome):
+        for name in batch.hosts:
+            with failing_only(outcomes[name]):
                 variables = self.variables_of(name)
                 bounds.append(variables.number("capo_concurrency", least=1))
                 hosts.append((read_host(variables, args, self._loader), self.settings(args, variables)))
@@ -64,13 +64,16 @@ class MachineAction(FleetAction):
             concurrency=connections.bound(bounds),
             progress=Progress(self.noun),
         )
-        return self.fleet_result(outcomes, self.noun, self.stale_inventory(connections, (pair[0] for pair in hosts)))
+        return self.fleet_result(outcomes, self.noun, self.general_findings(connections, (pair[0] for pair in hosts)))
 
     def _one(self, args: Json, connections: Connections) -> Json:
         for option in ("namespace", "name"):
             if not args[option].strip():
                 raise CapoError("invalid_option", f"option {option}", "It is blank.", "Name one Machine.")
-        variables = _NamedMachine(self._templar, self.task_vars, args["namespace"], args["name"])
+        # The task's own host, which may be the implicit localhost, lends its variables to the machine.
+        named = {"capo_namespace": args["namespace"], "capo_name": args["name"], "capo_role": "worker"}
+        management = {"capo_management": self.task_vars.get("capo_management", {})}
+        variables = self.own_variables().standing_for(self.running.host, named | management)
         settings = self.settings(args, variables)
         host = self._located(read_host(variables, args, self._loader), connections)
         outcome = type(self).reconcile([(host, settings)], connections, check_mode=self._task.check_mode)[host.name]
@@ -87,16 +90,6 @@ class MachineAction(FleetAction):
             message = f"{management.api.server} has no such Machine on OpenStack."
             raise CapoError("machine_not_found", host.key, message, "Give the Machine's namespace and name.")
         return replace(host, cluster=machine.cluster, origin=Origin(management.api.server))
-
-
-class _NamedMachine(HostVariables):
-    """The variables of the task's own host, which may be the implicit localhost, made to stand for that machine."""
-
-    def __init__(self, templar: Any, task_vars: Mapping[str, Any], namespace: str, name: str) -> None:
-        self.host = task_vars["inventory_hostname"]
-        self._base_templar = templar
-        named = {"capo_namespace": namespace, "capo_name": name, "capo_role": "worker"}
-        self.raw = {"capo_management": {}, **task_vars, **named}
 
 
 def seconds(args: Json, option: str, variables: HostVariables, variable: str, default: int) -> int:

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from .._data import Json
+from .._findings import CapoError, Finding, error, quoted
 from .._run import summary
+from .._run.outcome import Outcome
 from .action import CONNECTION_SPEC
 from .values import plain
+from .variables import HostVariables
 
 REGISTERED_SPEC: dict[str, Json] = {
     **CONNECTION_SPEC,
@@ -16,14 +20,35 @@ REGISTERED_SPEC: dict[str, Json] = {
 }
 
 
-def outcome_of(host: str, variables: Mapping[str, Any], names: Iterable[str]) -> Json | None:
+def results_of(variables: HostVariables, names: Iterable[str]) -> list[Json]:
     """Taken by name, because a result passed as an argument would be copied whole for every host."""
     results = []
     for name in names:
-        registered = variables.get(name)
-        machines = registered.get("machines") if isinstance(registered, Mapping) else None
-        if machines and host in machines:
-            results.append(plain(machines[host]))
-    if not results:
+        registered = variables.raw.get(name)
+        if not isinstance(registered, Mapping):
+            continue
+        if variables.host in (registered.get("machines") or ()):
+            results.append(plain(registered["machines"][variables.host]))
+        elif finding := _passed_over(variables, registered):
+            results.append(Outcome(findings=[finding]).as_result(""))
+    return results
+
+
+def outcome_of(variables: HostVariables, names: Iterable[str]) -> Json | None:
+    if not (results := results_of(variables, names)):
         return None
     return summary.merge(results) | ({"tolerated": True} if all(each.get("tolerated") for each in results) else {})
+
+
+def _passed_over(variables: HostVariables, registered: Mapping[str, Any]) -> Finding | None:
+    """An error if Ansible skipped a run_once task for all hosts by a condition that holds for this host."""
+    with suppress(CapoError):  # The condition may use variables that only the skipped task had.
+        if "false_condition" in registered and variables.holds(registered["false_condition"]):
+            return error(
+                "invalid_option",
+                "keyword when",
+                f"The condition {quoted(registered['false_condition'])} holds for this host, but the host was not "
+                "handled: Ansible skips a run_once task for all hosts if its condition is false for the first one.",
+                "Choose the hosts with capo_hosts, --limit or the play's `hosts`, or put the condition on a role.",
+            )
+    return None

@@ -8,9 +8,9 @@ from typing import Any
 from .._data import Json
 from .._findings import Finding
 from .._report.document import Material, Subject
+from .registered import results_of
 from .values import plain
-
-FILES = "report_files"
+from .variables import HostVariables
 
 
 def subject_of(host: str, variables: Mapping[str, Any], results: list[Json]) -> Subject:
@@ -20,23 +20,18 @@ def subject_of(host: str, variables: Mapping[str, Any], results: list[Json]) -> 
     return Subject(host, (namespace, cluster), name or host, role, results)
 
 
-def registered_material(hosts: Iterable[tuple[str, Mapping[str, Any]]], names: Sequence[str]) -> Material:
+def registered_material(hosts: Iterable[HostVariables], names: Sequence[str]) -> Material:
     """Each host holds the whole result of its own batch, so together they cover the play."""
     material = Material()
     covered: set[tuple[str, str]] = set()
-    for host, variables in hosts:
-        results = []
+    for variables in hosts:
         for name in names:
-            registered = variables.get(name)
-            if not isinstance(registered, Mapping) or "machines" not in registered:
-                continue
-            if host in registered["machines"]:
-                results.append(plain(registered["machines"][host]))
-            if (name, host) not in covered:
+            registered = variables.raw.get(name)
+            if isinstance(registered, Mapping) and "machines" in registered and (name, variables.host) not in covered:
                 covered.update((name, other) for other in registered["machines"])
                 _add_batch(material, registered)
-        if results:
-            material.subjects.append(subject_of(host, variables, results))
+        if results := results_of(variables, names):
+            material.subjects.append(subject_of(variables.host, variables.raw, results))
     return material
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ansible.utils.unsafe_proxy import wrap_var
+from .internals import mark_unsafe
 
 
 def plain(value: Any) -> Any:
@@ -30,4 +30,4 @@ def inert(value: Any) -> Any:
         return {inert(key): inert(item) for key, item in value.items()}
     if isinstance(value, list):
         return [inert(item) for item in value]
-    return wrap_var(value) if isinstance(value, str) and ("{" in value or "}" in value) else value
+    return mark_unsafe(value) if isinstance(value, str) and ("{" in value or "}" in value) else value

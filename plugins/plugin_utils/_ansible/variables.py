@@ -12,6 +12,7 @@ from ansible.errors import AnsibleError
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from .._findings import CapoError, quoted
+from .internals import Renderer, RunningTask
 from .values import inert, plain
 
 
@@ -21,51 +22,30 @@ class RenderError(CapoError):
         self.cause = cause
 
 
-class HostVariables:
-    """As a task on that host would see them; `hostvars` lacks play and role variables."""
+class Variables:
+    """One set of Ansible's variables, rendered and checked as each is asked for."""
 
-    def __init__(self, task: Any, templar: Any, task_vars: Mapping[str, Any], host: str, stand_in: Any = None) -> None:
-        manager = task.get_variable_manager()
-        found = stand_in or manager._inventory.hosts.get(host)
-        if found is None:
-            raise CapoError("unknown_host", f"host {quoted(host)}", "The inventory has no such host.", _LIST_HOSTS)
-        self.host = host
-        self._base_templar = templar
-        self.raw: Mapping[str, Any] = manager.get_vars(
-            play=task.get_play(),
-            host=found,
-            task=task,
-            # Without these, each call works out the play's hosts again.
-            _hosts=task_vars.get("ansible_play_batch"),
-            _hosts_all=task_vars.get("ansible_play_hosts_all"),
-        )
-
-    def standing_for(self, host: str, own: Mapping[str, Any]) -> HostVariables:
-        """These variables, for a machine that no inventory lists and that `own` describes."""
-        other = copy(self)
-        other.host, other.raw = host, {**self.raw, **inert(dict(own))}
-        vars(other).pop("_templar", None)
-        return other
+    def __init__(self, task: RunningTask, raw: Mapping[str, Any]) -> None:
+        self._task = task
+        #: The values before rendering.
+        self.raw = raw
 
     @cached_property
-    def _templar(self) -> Any:
-        return self._base_templar.copy_with_new_env(available_variables=self.raw)
+    def _renderer(self) -> Renderer:
+        return self._task.renderer_for(self.raw)
+
+    def _unrendered(self, name: str) -> Any:
+        return self.raw.get(name)
 
     def get(self, name: str, *, secret: bool = False) -> Any:
         """None for a variable that is undefined, null, omitted or blank, as an unanswered survey question is."""
-        if self.raw.get(name) is None:
+        if (unrendered := self._unrendered(name)) is None:
             return None
         try:
-            value = plain(self._templar.template(self.raw[name]))
+            value = plain(self._renderer.render(unrendered))
         except AnsibleError as failure:
-            if type(failure).__name__ == "AnsibleValueOmittedError":  # Not defined before ansible-core 2.19.
-                return None
-            # Up to 2.18 the message quotes the whole value, which must not be shown for a credential.
-            undefined = re.search(r"'\w+' is undefined", str(failure))
-            cause = undefined[0] if undefined else "its template fails" if secret else str(failure).rstrip(".")
-            raise RenderError(name, cause) from None
-        blank = isinstance(value, str) and (not value.strip() or value.startswith("__omit_place_holder__"))
-        return None if blank else value
+            raise RenderError(name, _cause(failure, secret=secret)) from None
+        return None if _is_blank(value) else value
 
     def text(self, name: str, default: str, pattern: str, expected: str) -> str:
         value = self.get(name)
@@ -88,6 +68,60 @@ class HostVariables:
             return value is not None and bool(boolean(value))
         except TypeError:
             raise _invalid(name, value, "true or false") from None
+
+
+class PlayVariables(Variables):
+    """The variables with which Ansible chose the play's hosts and batches."""
+
+    def __init__(self, task: RunningTask) -> None:
+        super().__init__(task, task.play_variables())
+
+
+class HostVariables(Variables):
+    """As the task would see them on that host; `hostvars` lacks play and role variables."""
+
+    def __init__(self, task: RunningTask, host: str, stand_in: Any = None) -> None:
+        self.host = host
+        self.is_stand_in = stand_in is not None
+        self._found = stand_in or task.find_host(host)
+        if self._found is None:
+            raise CapoError("unknown_host", f"host {quoted(host)}", "The inventory has no such host.", _LIST_HOSTS)
+        super().__init__(task, task.variables if host == task.host else task.variables_of(self._found, task.extra_vars))
+
+    def standing_for(self, host: str, own: Mapping[str, Any]) -> HostVariables:
+        """These variables, for a machine that no inventory lists and that `own` describes."""
+        other = copy(self)
+        other.host, other.raw = host, {**self.raw, **inert(dict(own))}
+        vars(other).pop("_renderer", None)
+        return other
+
+    def holds(self, condition: Any) -> bool:
+        try:
+            return self._renderer.holds(condition)
+        except AnsibleError as failure:
+            message = f"The condition {quoted(condition)} fails for it: {_cause(failure)}. The host was left as it is."
+            remedy = "Write the `when` so that it can be evaluated for every host of the play."
+            raise CapoError("invalid_option", f"host {self.host}", message, remedy) from None
+
+    def _unrendered(self, name: str) -> Any:
+        """AWX passes an unanswered survey question as `-e name=""`, which must not hide the value in group_vars."""
+        hidden = _is_blank(self._task.extra_vars.get(name))
+        return (self._without_blank_extra_vars if hidden else self.raw).get(name)
+
+    @cached_property
+    def _without_blank_extra_vars(self) -> Mapping[str, Any]:
+        answered = {name: value for name, value in self._task.extra_vars.items() if not _is_blank(value)}
+        return self._task.variables_of(self._found, answered)
+
+
+def _is_blank(value: Any) -> bool:
+    return isinstance(value, str) and not value.strip()
+
+
+def _cause(failure: AnsibleError, *, secret: bool = False) -> str:
+    # Up to 2.18 the message quotes the whole value, which must not be shown for a credential.
+    undefined = re.search(r"'\w+' is undefined", str(failure))
+    return undefined[0] if undefined else "its template fails" if secret else str(failure).rstrip(".")
 
 
 _LIST_HOSTS = "List hosts of the inventory plugin capo.networking.capo, by name."

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import closing
 from dataclasses import replace
 from typing import ClassVar
@@ -21,8 +21,10 @@ from .._run.outcome import Outcome, failing_only
 from .._vips.cluster import read_cluster
 from .._vips.keeper import label
 from .._vips.part import ClusterReport, Target
+from .._vips.reservations import Detach
 from .._vips.run import VipResult, VipRun
 from .action import CONNECTION_SPEC
+from .batch import Batch
 from .field_action import refuse_options
 from .hostless import hostless_clusters
 from .hosts import cloud_for, kubernetes_for, read_host
@@ -64,8 +66,16 @@ class VipAction(PairsAction):
             with closing(Connections(args["api_timeout"])) as connections:
                 return self._one_cluster(args, connections)
         refuse_options(args, _ALONE_ONLY, "machines")
-        result = super().execute(args) | {"clusters": [_described(report) for report in self._result.clusters]}
-        return self._with_hostless(args, result) if args["hostless"] and self._leads(args["machines"]) else result
+        return super().execute(args)
+
+    def reconcile_batch(self, batch: Batch, args: Json, connections: Connections) -> Json:
+        result = super().reconcile_batch(batch, args, connections)
+        result["clusters"] = [_described(report) for report in self._result.clusters]
+        return self._with_hostless(args, result) if args["hostless"] and batch.is_first else result
+
+    def count_removals(self, outcomes: Mapping[str, Outcome]) -> int:
+        steps = (step for report in self._result.clusters for step in report.steps)
+        return super().count_removals(outcomes) + sum(isinstance(step, Detach) for step in steps)
 
     def run_fleet(self, run: FleetRun, hosts: list[tuple[Host, Settings]], counted: set[str]) -> dict[str, Outcome]:
         def earlier(names: Collection[str]) -> dict[str, MachineJob]:
@@ -81,13 +91,9 @@ class VipAction(PairsAction):
         self._result: VipResult = vips.reconcile(self.targets(hosts), only_counted=counted)
         return self._result.outcomes
 
-    def _leads(self, machines: list[str]) -> bool:
-        """Under `serial`, whether this is the first batch."""
-        return not machines or next(iter(self.task_vars.get("ansible_play_hosts", ())), None) in machines
-
     def _with_hostless(self, args: Json, result: Json) -> Json:
         unread, targets = Outcome(), []
-        for variables in hostless_clusters(self._task, self._templar, self.task_vars):
+        for variables in hostless_clusters(self.running):
             with failing_only(unread):
                 targets += self.targets([(read_host(variables, args, self._loader), self.settings(args, variables))])
         with closing(Connections(args["api_timeout"])) as connections:

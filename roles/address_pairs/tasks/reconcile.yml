@@ -1,10 +1,8 @@
 ---
-# Failures are held back here: capo_status gives each host its own.
-- name: Reconcile address pairs  # noqa: run-once[task] The module refuses the strategies that ignore it.
-  capo.networking.os_port_aap:
-    machines: "{{ ansible_play_batch }}"
-  run_once: true
+# Ansible evaluates this include for each host. The included task runs once, for the hosts that arrived here.
+- name: Select the hosts for address pairs
+  ansible.builtin.include_tasks: reconcile_batch.yml
   register: __address_pairs_result
-  changed_when: false
-  failed_when: __address_pairs_result.machines is not defined
+  vars:
+    __capo_arrivals: __address_pairs_result
   tags: [address_pairs]

@@ -1,10 +1,8 @@
 ---
-# Failures are held back here: capo_status gives each host its own.
-- name: Reconcile floating IPs  # noqa: run-once[task] The module refuses the strategies that ignore it.
-  capo.networking.capo_floating_ip:
-    machines: "{{ ansible_play_batch }}"
-  run_once: true
+# Ansible evaluates this include for each host. The included task runs once, for the hosts that arrived here.
+- name: Select the hosts for floating IPs
+  ansible.builtin.include_tasks: reconcile_batch.yml
   register: __floating_ips_result
-  changed_when: false
-  failed_when: __floating_ips_result.machines is not defined
+  vars:
+    __capo_arrivals: __floating_ips_result
   tags: [floating_ips]

@@ -1,10 +1,8 @@
 ---
-# Failures are held back here: capo_status gives each host its own.
-- name: Reconcile provider IDs  # noqa: run-once[task] The module refuses the strategies that ignore it.
-  capo.networking.capo_providerid:
-    machines: "{{ ansible_play_batch }}"
-  run_once: true
+# Ansible evaluates this include for each host. The included task runs once, for the hosts that arrived here.
+- name: Select the hosts for provider IDs
+  ansible.builtin.include_tasks: reconcile_batch.yml
   register: __provider_id_result
-  changed_when: false
-  failed_when: __provider_id_result.machines is not defined
+  vars:
+    __capo_arrivals: __provider_id_result
   tags: [provider_id]

@@ -1,11 +1,8 @@
 ---
-# Failures are held back here: capo_status gives each host its own.
-- name: Release security groups  # noqa: run-once[task] The module refuses the strategies that ignore it.
-  capo.networking.os_port_secgroups:
-    machines: "{{ ansible_play_batch }}"
-    release: true
-  run_once: true
+# Ansible evaluates this include for each host. The included task runs once, for the hosts that arrived here.
+- name: Select the hosts for security groups
+  ansible.builtin.include_tasks: release_batch.yml
   register: __security_groups_result
-  changed_when: false
-  failed_when: __security_groups_result.machines is not defined
+  vars:
+    __capo_arrivals: __security_groups_result
   tags: [security_groups]

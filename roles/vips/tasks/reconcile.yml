@@ -1,11 +1,8 @@
 ---
-# Failures are held back here: capo_status gives each host its own.
-- name: Reconcile VIPs  # noqa: run-once[task] The module refuses the strategies that ignore it.
-  capo.networking.capo_vip:
-    machines: "{{ ansible_play_batch }}"
-    hostless: true
-  run_once: true
+# Ansible evaluates this include for each host. The included task runs once, for the hosts that arrived here.
+- name: Select the hosts for VIPs
+  ansible.builtin.include_tasks: reconcile_batch.yml
   register: __vips_result
-  changed_when: false
-  failed_when: __vips_result.machines is not defined
+  vars:
+    __capo_arrivals: __vips_result
   tags: [vips]
