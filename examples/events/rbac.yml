@@ -18,7 +18,7 @@ metadata:
   name: capo-networking-events
 rules:
   - apiGroups: [cluster.x-k8s.io]
-    resources: [clusters, machinedeployments, machines]
+    resources: [clusters, machinedeployments, machines, machinesets]
     verbs: [get, list, watch]
   # The usual control plane providers. A kind that is not installed does no harm; add yours if it is missing.
   - apiGroups: [controlplane.cluster.x-k8s.io]

@@ -14,6 +14,10 @@ rules:
   - apiGroups: [cluster.x-k8s.io]
     resources: [clusters, machinedeployments, machines]
     verbs: [get, list]
+  # Only for machines whose MachineSet has no deployment.
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [machinesets]
+    verbs: [get, list]
   # The usual control plane providers. A kind that is not installed does no harm; add yours if it is missing.
   - apiGroups: [controlplane.cluster.x-k8s.io]
     resources:

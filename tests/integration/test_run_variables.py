@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.fleet.floating import AddressPool, route_outside
 from tests.harness import Ansible
 from tests.integration.names import PAIRS, PAIRS_ONLY
 
@@ -25,8 +26,9 @@ def test_a_capo_hosts_that_the_play_cannot_see_is_refused(site, ansible, watch):
     ansible.write("group_vars/all.yml", {"capo_hosts": first.host})
     assert UNSEEN in ansible.release(fails=True, release_mode="remove").text
     assert UNSEEN in ansible.playbook("capo.networking.audit", fails=True, capo_hosts="", report_fail_on="never").text
-    own = {"tasks": [{"ansible.builtin.import_role": {"name": ROLE, "tasks_from": "release"}}], "hosts": second.host}
-    assert "only off the hosts in capo_hosts" in ansible.play(own, fails=None, release_mode="remove").text
+    release = {"capo.networking.os_port_aap": {"machines": [second.host], "release": True}, "run_once": True}
+    own = {"tasks": [release]}
+    assert "only off the hosts in capo_hosts" in ansible.play(own, fails=True, release_mode="remove").text
     group_vars.unlink()
 
     # Only a host of the second batch has the variable.
@@ -93,3 +95,22 @@ def test_only_the_hosts_whose_removal_is_over_the_bound_fail(bounded):
     assert bounded.run.failed == {machine.host for machine in over}
     assert all("too_many_removals" in bounded.run.codes(machine) for machine in over)
     assert "It is 1 for the whole play, and earlier batches have already removed 1" in bounded.run.text
+
+
+def test_moving_a_floating_ip_counts_as_a_removal(site, ansible):
+    cluster = site.cluster(managed_groups=False)
+    route_outside(site, cluster.cloud, cluster.network)
+    pool = AddressPool(cluster)
+    a, c = (cluster.machine(name, spec=pool.machine_spec) for name in "ac")
+    holders = [cluster.machine(name).port_ids[0] for name in "bd"]
+    addresses = [pool.grant(machine, holder)["id"] for machine, holder in zip((a, c), holders, strict=True)]
+    ansible.use(cluster)
+    role = {"role": "capo.networking.floating_ips", "floating_ips_allow_move": True}
+
+    def run(play):
+        done = ansible.play({"serial": 2, **play}, fails=True, capo_max_removals=1, capo_grace=0)
+        assert "too_many_removals" in done.codes(c)
+        return [cluster.cloud.show("floatingip", each)["port_id"] for each in addresses]
+
+    assert run({"roles": [role]}) == holders
+    assert run(BY_FACT | {"roles": [role | {"when": "chosen | default(false)"}]}) == [a.port_ids[0], holders[1]]

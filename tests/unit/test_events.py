@@ -244,6 +244,15 @@ def test_one_tenant_cannot_multiply_the_watches_or_crowd_out_others():
     assert (len(watched), watched[:2]) == (8, [other, kubeadm])
 
 
+def test_machine_sets_are_watched_only_for_a_machine_without_a_deployment():
+    lead = aspects.MANAGEMENT[kinds.MACHINE].lead
+    machine = {"spec": {"infrastructureRef": {"kind": "OpenStackMachine"}}}
+    in_set = {"metadata": {"labels": {"cluster.x-k8s.io/set-name": "blue"}}}
+    deployed = {"metadata": {"labels": {"cluster.x-k8s.io/deployment-name": "md"}}}
+    assert lead(item(machine, in_set)) == kinds.MACHINE_SET
+    assert lead(item(machine, in_set, deployed)) is None
+
+
 def test_objects_without_end_are_refused(monkeypatch):
     monkeypatch.setattr("plugins.plugin_utils._events.tracker._MOST_OBJECTS", 2)
     tracker, _told = tracking(kinds.NODE)

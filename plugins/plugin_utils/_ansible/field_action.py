@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import replace
 from typing import Any, ClassVar
 
 from .._data import Json
-from .._findings import CapoError, quoted, some_of, warning
+from .._findings import CapoError, quoted, some_of
 from .._openstack.credentials import OperatorCredential
 from .._plan.field import AnyField, Settings, Unrenderable
 from .._plan.syntax import DeclarationError
@@ -16,13 +15,12 @@ from .._run.alone import PortsRun, State
 from .._run.connections import Connections
 from .._run.fleet import FleetRun
 from .._run.hosts import Host
-from .._run.outcome import Outcome, failing_only
+from .._run.outcome import Outcome
 from .action import CONNECTION_SPEC
-from .batch import Batch
-from .fleet_action import FleetAction
-from .hosts import cloud_options, read_host
+from .hosts import cloud_options
 from .play_variables import pattern_of
 from .progress import Progress
+from .reconcile_action import Limits, Outcomes, ReconcileAction
 from .variables import HostVariables, RenderError
 
 FIELD_SPEC: dict[str, Json] = {
@@ -34,7 +32,7 @@ FIELD_SPEC: dict[str, Json] = {
 }
 
 
-class FieldAction(FleetAction):
+class FieldAction(ReconcileAction):
     field: ClassVar[type[AnyField]]
     #: The option that lists the entries when the module is used alone.
     entries_option: ClassVar[str]
@@ -82,47 +80,22 @@ class FieldAction(FleetAction):
             raise CapoError("invalid_declaration", subject, message, "Use one task for each set of ports.")
         return items
 
-    def reconcile_batch(self, batch: Batch, args: Json, connections: Connections) -> Json:
-        outcomes = batch.new_outcomes()
-        hosts, concurrency, max_removals = [], [], []
+    @property
+    def noun(self) -> str:
+        return self.field.noun
 
-        def admit(name: str, outcome: Outcome) -> None:
-            with failing_only(outcome):
-                variables = self.variables_of(name)
-                concurrency.append(variables.number("capo_concurrency", least=1))
-                max_removals.append(variables.number("capo_max_removals"))
-                hosts.append((read_host(variables, args, self._loader), self.settings(args, variables)))
-
-        for name in batch.hosts:
-            admit(name, outcomes[name])
-        own = [host for host, _settings in hosts]
-        # The bound is on the whole role, however the play is cut into batches.
-        only_counted = batch.other_batches() if _least(max_removals) is not None else []
-        for name in only_counted:
-            admit(name, Outcome())
-        bound, spent = _least(max_removals), batch.removed_earlier
-
+    def run_hosts(self, hosts: list[tuple[Host, Settings]], connections: Connections, limits: Limits) -> Outcomes:
         run = FleetRun(
             kind=self.field,
             connections=connections,
             check_mode=self._task.check_mode,
-            concurrency=connections.bound(concurrency),
-            max_removals=None if bound is None else max(bound - spent, 0),
+            concurrency=limits.concurrency,
+            max_removals=limits.max_removals,
             progress=Progress(self.field.name),
         )
-        outcomes |= self.run_fleet(run, hosts, set(only_counted))
-        # In check mode the entries stay on the ports, where the later batches count them again.
-        batch.note_done(removed=0 if self._task.check_mode else self.count_removals(outcomes))
+        return self.run_fleet(run, hosts, limits.only_counted)
 
-        general = self.general_findings(connections, own)
-        if spent and any(f.code == "too_many_removals" for outcome in outcomes.values() for f in outcome.findings):
-            message = f"It is {bound} for the whole play, and earlier batches have already removed {spent}."
-            remedy = "Run the role again to remove the rest."
-            general.append(warning("too_many_removals", "variable capo_max_removals", message, remedy))
-        return self.fleet_result(outcomes, self.field.noun, general)
-
-    def count_removals(self, outcomes: Mapping[str, Outcome]) -> int:
-        """How much of capo_max_removals the run has used."""
+    def count_removals(self, outcomes: Outcomes) -> int:
         return sum(len(change.removed) for outcome in outcomes.values() for change in outcome.ports.values())
 
     def run_fleet(self, run: FleetRun, hosts: list[tuple[Host, Settings]], counted: set[str]) -> dict[str, Outcome]:
@@ -163,7 +136,3 @@ class FieldAction(FleetAction):
 def refuse_options(args: Json, options: list[str], form: str) -> None:
     if given := [name for name in options if args[name] is not None and args[name] is not False]:
         raise CapoError("invalid_option", f"option {some_of(given)}", f"It does not go with `{form}`.", "Leave it out.")
-
-
-def _least(values: list[int | None]) -> int | None:
-    return min((value for value in values if value is not None), default=None)

@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from .._data import Json
 from .._findings import CapoError
 from .._fleet.grace import DEFAULT_GRACE
-from .._run.connections import Connections
+from .._run.connections import DEFAULT_CONCURRENCY, Connections
 from .._run.hosts import Host, Origin
-from .._run.outcome import Outcome, failing_only
 from .action import CONNECTION_SPEC
-from .fleet_action import FleetAction
 from .hosts import key_of, read_host
-from .progress import Progress
+from .reconcile_action import Limits, ReconcileAction
 from .variables import HostVariables
 
 MACHINE_SPEC: dict[str, Json] = {
@@ -28,43 +25,18 @@ MACHINE_SPEC: dict[str, Json] = {
 }
 
 
-class MachineAction(FleetAction):
-    noun: ClassVar[str]
-    #: A package's entry point.
-    reconcile: ClassVar[Callable[..., dict[str, Outcome]]]
+class MachineAction(ReconcileAction):
     constraints: ClassVar[Json] = {
         "mutually_exclusive": [("name", "machines")],
         "required_one_of": [("name", "machines")],
         "required_together": [("namespace", "name")],
     }
 
-    def settings(self, args: Json, variables: HostVariables) -> Any:
-        """From the options, else from the host's variables."""
-        raise NotImplementedError
-
     def execute(self, args: Json) -> Json:
         with closing(Connections(args["api_timeout"])) as connections:
             if args["machines"] is None:
                 return self._one(args, connections)
-            return self._many(args, connections)
-
-    def _many(self, args: Json, connections: Connections) -> Json:
-        batch = self.start_batch(args["machines"])
-        outcomes = batch.new_outcomes()
-        hosts, bounds = [], []
-        for name in batch.hosts:
-            with failing_only(outcomes[name]):
-                variables = self.variables_of(name)
-                bounds.append(variables.number("capo_concurrency", least=1))
-                hosts.append((read_host(variables, args, self._loader), self.settings(args, variables)))
-        outcomes |= type(self).reconcile(
-            hosts,
-            connections,
-            check_mode=self._task.check_mode,
-            concurrency=connections.bound(bounds),
-            progress=Progress(self.noun),
-        )
-        return self.fleet_result(outcomes, self.noun, self.general_findings(connections, (pair[0] for pair in hosts)))
+            return self.reconcile_batch(self.start_batch(args["machines"]), args, connections)
 
     def _one(self, args: Json, connections: Connections) -> Json:
         for option in ("namespace", "name"):
@@ -76,7 +48,8 @@ class MachineAction(FleetAction):
         variables = self.own_variables().standing_for(self.running.host, named | management)
         settings = self.settings(args, variables)
         host = self._located(read_host(variables, args, self._loader), connections)
-        outcome = type(self).reconcile([(host, settings)], connections, check_mode=self._task.check_mode)[host.name]
+        limits = Limits(DEFAULT_CONCURRENCY, self.max_removals(variables))
+        outcome = self.run_hosts([(host, settings)], connections, limits)[host.name]
         whole = outcome.as_result(self.noun)
         shown = ("changed", "status", "reason", "findings", *(["diff"] if self._task.diff else []))
         return self.conclude({key: whole[key] for key in shown}, outcome.findings)

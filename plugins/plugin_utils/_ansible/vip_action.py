@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from contextlib import closing
 from dataclasses import replace
 from typing import ClassVar
@@ -21,7 +21,6 @@ from .._run.outcome import Outcome, failing_only
 from .._vips.cluster import read_cluster
 from .._vips.keeper import label
 from .._vips.part import ClusterReport, Target
-from .._vips.reservations import Detach
 from .._vips.run import VipResult, VipRun
 from .action import CONNECTION_SPEC
 from .batch import Batch
@@ -31,6 +30,7 @@ from .hosts import cloud_for, kubernetes_for, read_host
 from .pairs_action import PairsAction
 from .pretended import plans_behind, pretended_changes
 from .progress import Progress
+from .reconcile_action import Outcomes
 from .variables import HostVariables
 
 _ALONE_ONLY = ["namespace", "state", "config", "allowed_cidrs"]
@@ -73,9 +73,8 @@ class VipAction(PairsAction):
         result["clusters"] = [_described(report) for report in self._result.clusters]
         return self._with_hostless(args, result) if args["hostless"] and batch.is_first else result
 
-    def count_removals(self, outcomes: Mapping[str, Outcome]) -> int:
-        steps = (step for report in self._result.clusters for step in report.steps)
-        return super().count_removals(outcomes) + sum(isinstance(step, Detach) for step in steps)
+    def count_removals(self, outcomes: Outcomes) -> int:
+        return super().count_removals(outcomes) + sum(len(report.removals) for report in self._result.clusters)
 
     def run_fleet(self, run: FleetRun, hosts: list[tuple[Host, Settings]], counted: set[str]) -> dict[str, Outcome]:
         def earlier(names: Collection[str]) -> dict[str, MachineJob]:

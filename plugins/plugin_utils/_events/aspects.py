@@ -11,7 +11,7 @@ from typing import Any
 
 from .._data import Json, dig
 from .._fleet import annotation_keys as keys
-from .._fleet.objects import control_plane_of, is_openstack
+from .._fleet.objects import is_openstack, parent_of
 from .._kube import kinds
 from .._vips import workload
 
@@ -105,9 +105,10 @@ def _machine(item: Json) -> Json:
     return {"declaration": _declared(item, labels=_meta(item, "labels")), "pause": _paused(item)}
 
 
-def _control_plane_kind(machine: Json) -> kinds.Kind | None:
-    owner = control_plane_of(machine) if is_openstack(machine) else None
-    return owner.kind if owner and owner.kind.group else None
+def _parent_kind(machine: Json) -> kinds.Kind | None:
+    """The kind of a control plane or of a MachineSet without a deployment. Each is watched only while it is in use."""
+    parent = parent_of(machine) if is_openstack(machine) else None
+    return parent.kind if parent and parent.kind.group and parent.kind != kinds.MACHINE_DEPLOYMENT else None
 
 
 def _server(item: Json) -> Json:
@@ -147,7 +148,7 @@ def _pool(item: Json) -> Json:
     return {"pool": [item.get("spec"), item.get("data"), _meta(item, "labels")]}
 
 
-#: A MachineDeployment, or a control plane object of any kind.
+#: A MachineDeployment, a MachineSet, or a control plane object of any kind.
 PARENT = Interest(lambda item: {"declaration": _declared(item)})
 
 # Until a new machine has ports, there is nothing to write to.
@@ -155,7 +156,7 @@ MANAGEMENT = {
     kinds.CLUSTER: Interest(_cluster, lead=_vips_of),
     kinds.OPENSTACK_CLUSTER: Interest(_openstack_cluster),
     kinds.MACHINE_DEPLOYMENT: PARENT,
-    kinds.MACHINE: Interest(_machine, on_arrival=(), lead=_control_plane_kind),
+    kinds.MACHINE: Interest(_machine, on_arrival=(), lead=_parent_kind),
     kinds.OPENSTACK_MACHINE: Interest(_openstack_machine, on_arrival=("ports", "capo_rewrite")),
     kinds.SERVER: Interest(_server, on_arrival=("ports",)),
     kinds.TEMPLATE: Interest(_template, on_arrival=("declaration",)),

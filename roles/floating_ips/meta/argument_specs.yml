@@ -28,3 +28,6 @@ argument_specs:
       capo_concurrency:
         description: How many requests go to each cloud at once. By default 8.
         type: raw
+      capo_max_removals:
+        description: Stop before the first write if more addresses than this would be moved. By default no bound.
+        type: raw
