@@ -63,6 +63,7 @@ CASES = {
     ),
     "after end_host": ("f", {"tasks": [{"ansible.builtin.meta": "end_host", "when": among("abcde")}, IMPORT]}),
     "a dependency": ("d", {"roles": [{"role": "wrapper", "when": among("ad")}]}),
+    "include_role with run_once": ("af", {"tasks": [INCLUDE | {"run_once": True, "when": among("af")}]}),
     "check_mode on the role": ("", {"roles": [{"role": ROLE, "check_mode": True}]}),
     "check_mode by apply": ("", {"tasks": [include(apply={"check_mode": True})]}),
     "a skipped tag": ("", {"roles": [{"role": ROLE, "tags": ["unwanted"]}]}),

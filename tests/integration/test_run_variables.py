@@ -39,6 +39,8 @@ def test_a_capo_hosts_that_the_play_cannot_see_is_refused(site, ansible, watch):
     choose = {"hosts": "localhost", "gather_facts": False, "tasks": [{"set_fact": {"capo_hosts": first.host}}]}
     imported = {"ansible.builtin.import_playbook": "capo.networking.reconcile"}
     assert UNSEEN in ansible.playbook(str(ansible.write("site.yml", [choose, imported])), fails=True).text
+    ansible.write("plays/group_vars/all.yml", {"capo_hosts": first.host})
+    assert UNSEEN in ansible.playbook(str(ansible.write("plays/site.yml", [imported])), fails=True).text
     assert wire.writes() == []
 
     seen = [imported | {"vars": {"capo_hosts": [second.host], "capo_serial": 1}}]

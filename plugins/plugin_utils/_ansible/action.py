@@ -57,7 +57,7 @@ class Action(ActionBase):
             return {"changed": False, "failed": True, "msg": str(failure), "findings": [failure.finding.as_dict()]}
 
     def variables_of(self, host: str) -> HostVariables:
-        return HostVariables(self.running, host)
+        return HostVariables(self.running, host, own=host == self.running.host)
 
     def own_variables(self) -> HostVariables:
         """Those of the task's host, which may be the implicit localhost."""

@@ -29,7 +29,7 @@ class Batch:
     def __init__(self, task: RunningTask, machines: Sequence[str], *, run_once: bool) -> None:
         self._task = task
         self._run_once = run_once
-        self._arrivals: str | None = task.variables.get(_ARRIVALS)
+        self._arrivals: str | None = None if task.is_included_once else task.variables.get(_ARRIVALS)
         self._journal = Journal(task.task_id)
         self._calls = self._journal.read()
         self._current = set(task.batch)

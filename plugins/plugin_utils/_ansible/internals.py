@@ -7,6 +7,7 @@ the other files, and `tests/integration/test_packaging.py` runs this file on the
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from copy import copy
 from functools import cached_property
 from pathlib import Path
@@ -143,6 +144,11 @@ class RunningTask:
         includes = filter(_is_dynamic_include, self._lineage())
         return [condition for include in includes for condition in _as_list(_written_when(include))]
 
+    @property
+    def is_included_once(self) -> bool:
+        """True below an include with run_once, which the first host enters on behalf of the whole batch."""
+        return any(include.run_once is True for include in filter(_is_dynamic_include, self._lineage()))
+
     def _lineage(self) -> Iterator[Any]:
         node = self._task
         while node is not None:
@@ -193,6 +199,26 @@ class RunningTask:
         manager._extra_vars = extra_vars
         found = manager.get_vars(play=self._play, host=host, task=self._task, **self._host_lists())
         return {**found, **self._worker_variables}
+
+    def importing_folders(self) -> list[str]:
+        """The folders of the playbooks on the command line, if they hold variables that this play does not get.
+
+        Ansible gives an imported play the group_vars beside its own file, and not those beside the importing playbook.
+        """
+        folders = {Path(name).absolute().parent for name in context.CLIARGS.get("args", ()) if Path(name).is_file()}
+        folders.discard(Path(self._action._loader.get_basedir()).absolute())
+        return [str(each) for each in sorted(folders) if any(each.glob("*_vars"))]
+
+    @contextmanager
+    def playbook_folder(self, folder: str) -> Iterator[None]:
+        """Meanwhile, `variables_of` reads group_vars and host_vars as if the play's file were in that folder."""
+        loader = self._action._loader
+        own = loader.get_basedir()
+        loader.set_basedir(folder)
+        try:
+            yield
+        finally:
+            loader.set_basedir(own)
 
     def _host_lists(self) -> dict[str, Any]:
         """Without these arguments, each call of get_vars works out the play's hosts again."""

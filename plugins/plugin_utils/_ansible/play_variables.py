@@ -6,7 +6,7 @@ group_vars, the play therefore runs on the whole fleet, although each of its tas
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .._findings import CapoError, Finding, error, quoted
@@ -33,9 +33,7 @@ def check_play_variables(task: RunningTask) -> list[Finding]:
     play = PlayVariables(task)
     seen = {name: _seen_by(play, name) for name in names}
     unseen: dict[str, Finding] = {}
-    # An earlier play on localhost is the usual place for a set_fact that is meant for the whole run.
-    for host in (*task.variables["ansible_play_hosts_all"], "localhost"):
-        variables = HostVariables(task, host)
+    for variables in _all_hosts(task):
         for name in names:
             if name not in unseen and (finding := _difference(name, seen[name], variables)):
                 unseen[name] = finding
@@ -43,6 +41,15 @@ def check_play_variables(task: RunningTask) -> list[Finding]:
         raise CapoError(refusal.code, refusal.object, f"{refusal.message} Nothing was run.", refusal.remedy)
     checked.append({})
     return [finding.as_warning() for finding in unseen.values()]
+
+
+def _all_hosts(task: RunningTask) -> Iterator[HostVariables]:
+    # An earlier play on localhost is the usual place for a set_fact that is meant for the whole run.
+    hosts = [*task.variables["ansible_play_hosts_all"], "localhost"]
+    yield from (HostVariables(task, host) for host in hosts)
+    for folder in task.importing_folders():
+        with task.playbook_folder(folder):
+            yield from (HostVariables(task, host) for host in hosts)
 
 
 def _seen_by(play: PlayVariables, name: str) -> str:

@@ -80,13 +80,14 @@ class PlayVariables(Variables):
 class HostVariables(Variables):
     """As the task would see them on that host; `hostvars` lacks play and role variables."""
 
-    def __init__(self, task: RunningTask, host: str, stand_in: Any = None) -> None:
+    def __init__(self, task: RunningTask, host: str, stand_in: Any = None, *, own: bool = False) -> None:
+        """With `own`, the host is the task's, whose variables Ansible has already gathered."""
         self.host = host
         self.is_stand_in = stand_in is not None
         self._found = stand_in or task.find_host(host)
         if self._found is None:
             raise CapoError("unknown_host", f"host {quoted(host)}", "The inventory has no such host.", _LIST_HOSTS)
-        super().__init__(task, task.variables if host == task.host else task.variables_of(self._found, task.extra_vars))
+        super().__init__(task, task.variables if own else task.variables_of(self._found, task.extra_vars))
 
     def standing_for(self, host: str, own: Mapping[str, Any]) -> HostVariables:
         """These variables, for a machine that no inventory lists and that `own` describes."""

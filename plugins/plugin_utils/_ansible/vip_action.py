@@ -71,7 +71,7 @@ class VipAction(PairsAction):
     def reconcile_batch(self, batch: Batch, args: Json, connections: Connections) -> Json:
         result = super().reconcile_batch(batch, args, connections)
         result["clusters"] = [_described(report) for report in self._result.clusters]
-        return self._with_hostless(args, result) if args["hostless"] and batch.is_first else result
+        return self._with_hostless(batch, args, result) if args["hostless"] and batch.is_first else result
 
     def count_removals(self, outcomes: Outcomes) -> int:
         return super().count_removals(outcomes) + sum(len(report.removals) for report in self._result.clusters)
@@ -90,7 +90,7 @@ class VipAction(PairsAction):
         self._result: VipResult = vips.reconcile(self.targets(hosts), only_counted=counted)
         return self._result.outcomes
 
-    def _with_hostless(self, args: Json, result: Json) -> Json:
+    def _with_hostless(self, batch: Batch, args: Json, result: Json) -> Json:
         unread, targets = Outcome(), []
         for variables in hostless_clusters(self.running):
             with failing_only(unread):
@@ -99,7 +99,7 @@ class VipAction(PairsAction):
             done = VipRun(connections, self._task.check_mode).reconcile([], targets)
         outcomes = [unread, *done.cluster_outcomes.values()]
         findings = [*(f for outcome in outcomes for f in outcome.findings), *self._notes_of_release(done)]
-        if args["machines"]:
+        if batch.hosts:
             # No host stands for these clusters, and another cluster's host must not fail for them.
             findings = [finding.as_warning() if has_error([finding]) else finding for finding in findings]
         merged = {
