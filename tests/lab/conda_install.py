@@ -4,6 +4,7 @@ It runs as a process of its own, so that it has a log and can be stopped like an
 """
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -22,3 +23,5 @@ async def install(prefix: Path, cache: Path, specs: list[str]) -> None:
 
 if __name__ == "__main__":
     asyncio.run(install(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:]))
+    # A thread of rattler may still call into Python, which aborts an interpreter that is shutting down.
+    os._exit(0)
