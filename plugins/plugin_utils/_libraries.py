@@ -12,11 +12,13 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
-from ansible.module_utils.compat.version import LooseVersion
+from packaging.version import Version
 
 from ._findings import CapoError
 
 _REQUIREMENTS = Path(__file__).parents[2] / "requirements.txt"
+#: The event source runs in ansible-rulebook's Python, which may lack ansible-core.
+_ANSIBLE = "ansible-core>=2.16"
 
 
 @contextmanager
@@ -59,12 +61,12 @@ def _check_version(distribution: str) -> None:
         installed = metadata.version(distribution)
     except metadata.PackageNotFoundError:
         raise _missing(distribution, "Ansible's Python does not have it.") from None
-    if LooseVersion(installed) < LooseVersion(_oldest(distribution)):
+    if Version(installed) < Version(_oldest(distribution)):
         raise _missing(distribution, f"Ansible's Python has version {installed}, which is too old.")
 
 
 def _oldest(distribution: str) -> str:
-    return dict(line.split(">=") for line in _REQUIREMENTS.read_text().split())[distribution]
+    return dict(line.split(">=") for line in [_ANSIBLE, *_REQUIREMENTS.read_text().split()])[distribution]
 
 
 def _missing(distribution: str, message: str) -> CapoError:

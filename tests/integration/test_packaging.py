@@ -1,10 +1,11 @@
 """The archive, what judges it, and installing the collection as users do."""
 
+import os
 import re
 import shutil
 import sys
 import tarfile
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 import pytest
 import yaml
@@ -97,7 +98,8 @@ def test_the_plugins_pass_validate_modules(tool, installed):
 
 def test_ansible_builder_finds_the_libraries(tool, collections):
     found = tool.command("ansible-builder", "introspect", str(collections)).stdout
-    assert all(library in found for library in LIBRARIES)
+    # ansible-builder leaves out what ansible-core brings.
+    assert [library for library in LIBRARIES if library not in found and not library.startswith("PyYAML")] == []
 
 
 def test_the_execution_environment_gives_a_context_that_installs_the_collection(archive, tool):
@@ -209,6 +211,8 @@ def test_from_git_it_names_each_missing_library_and_then_runs_on_the_newest_ansi
     ansible.command("ansible-galaxy", "collection", "install", "-r", str(ansible.write("needs.yml", requirements)))
 
     ansible.use(drifted[0].cluster)
+    environment.install("kubernetes==31.0.0", pins=Path(os.devnull))
+    assert "has version 31.0.0, which is too old" in ansible.reconcile("--tags", "address_pairs", fails=True).text
     for library in ("kubernetes", "openstacksdk"):
         said = ansible.reconcile("--tags", "address_pairs", fails=True).text
         assert re.search(rf"{re.escape(str(environment.bin))}/python\S* -m pip install {library}\b", said)
