@@ -12,6 +12,14 @@ from tests.proxy import CloudProxy, ForwardProxy, Reply
 BROKEN_YAML = "clouds:\n  mine:\n    auth:\n      password: hunter2\n     username: me\n"
 
 
+def with_versioned_neutron(_request, forward):
+    reply = forward()
+    for service in reply.json["token"]["catalog"]:
+        for endpoint in service["endpoints"] if service["type"] == "network" else ():
+            endpoint["url"] = f"{endpoint['url'].rstrip('/')}/v2.0/"
+    return reply
+
+
 @pytest.fixture(scope="module")
 def played(lab, site, collections, tmp_path_factory):
     """One run, in which each task adds an address of its own to one port."""
@@ -35,7 +43,21 @@ def played(lab, site, collections, tmp_path_factory):
         overridden = cloud.entry() | {"network_endpoint_override": overriding.endpoints["network"]}
         firewall = stack.enter_context(CloudProxy(lab))
         firewall.on("*", "", Reply(403, body=b"<h1>Blocked</h1>"), times=None)
+        tls_proxy = stack.enter_context(ForwardProxy(tls=True))
+        both_cas = str(ansible.write("both.pem", secure.ca_pem + tls_proxy.ca_pem))
+        redirecting, elsewhere, versioned = (stack.enter_context(CloudProxy(lab)) for _ in range(3))
+        location = {"Location": f"{elsewhere.endpoints['network']}/v2.0/ports/{port['id']}"}
+        redirecting.on("PUT", PORT, Reply(307, headers=location), times=None)
+        versioned.on("POST", "/auth/tokens", with_versioned_neutron, times=None)
+        fixed = {"endpoint": lab.endpoints["network"], "token": cloud.connection.authorize()}
         cases = {
+            "proxy with TLS": (tls | {"ca_cert": both_cas}, {"https_proxy": f"https://{tls_proxy.address}"}),
+            "unverified": ({"cloud": tls["cloud"], "validate_certs": False}, {}),
+            "catalog with /v2.0/": ({"cloud": versioned.entry(cloud.entry())}, {}),
+            "no catalog": ({"cloud": {"auth_type": "admin_token", "auth": fixed}}, {}),
+            "redirect": ({"cloud": redirecting.entry(cloud.entry())}, {}),
+            "proxy without a scheme": (tls, {"https_proxy": f"me:hunter2@{refusing.address}"}),
+            "malformed proxy": (tls, {"https_proxy": f"http://me:hunter2#@{refusing.address}"}),
             "http proxy": (plain, {"http_proxy": f"http://{open_proxy.address}"}),
             "https proxy": (tls, {"https_proxy": f"http://{open_proxy.address}"}),
             "socks proxy": (tls, {"https_proxy": f"socks5://{open_proxy.address}"}),
@@ -71,13 +93,23 @@ def played(lab, site, collections, tmp_path_factory):
         refusing=refusing,
         cached=cached,
         overriding=overriding,
+        redirecting=redirecting,
+        elsewhere=elsewhere,
     )
 
 
 def test_exactly_the_working_ways_write(played):
-    assert played.written == {"http proxy", "https proxy", "socks proxy", "cache", "override"}
+    assert played.written == {
+        *("http proxy", "https proxy", "socks proxy", "proxy with TLS"),
+        *("cache", "override", "unverified", "catalog with /v2.0/", "no catalog"),
+    }
+    assert "InsecureRequestWarning" not in played.run.text
     assert len({port for _host, port in played.open_proxy.asked}) == 4, "Keystone and Neutron, with TLS and without"
     assert len(played.overriding.writes()) == 1
+
+
+def test_a_redirect_carries_neither_the_write_nor_the_token_elsewhere(played):
+    assert (len(played.redirecting.writes()), played.elsewhere.requests) == (1, [])
 
 
 def test_a_cache_in_clouds_yaml_does_not_hide_a_rivals_write(played):
@@ -89,6 +121,9 @@ def test_a_cache_in_clouds_yaml_does_not_hide_a_rivals_write(played):
     [
         ("refused http", "proxy_refused", "The proxy http://{proxy} refused the request (403): Access denied"),
         ("refused https", "proxy_refused", "The proxy http://{proxy} refused the request (403)"),
+        ("proxy without a scheme", "proxy_refused", "The proxy http://{proxy} refused the request (403)"),
+        ("malformed proxy", "invalid_option", "It is not an http, https or socks5 URL"),
+        ("redirect", "api_error", "Neutron did not change its allowed_address_pairs: 307"),
         ("firewall", "proxy_refused", "A proxy or firewall in front of it refused the request (403): Blocked"),
         ("broken clouds.yaml", "cloud_invalid", "/broken.yaml is not valid YAML (line 5"),
         ("broken secure.yaml", "cloud_invalid", "/secret.yaml is not valid YAML (line 5"),

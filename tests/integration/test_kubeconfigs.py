@@ -76,6 +76,12 @@ class World:
     def forward(self, **options):
         return self.proxies.enter_context(ForwardProxy(**options)).address
 
+    def by_https_proxy(self):
+        proxy = self.proxies.enter_context(ForwardProxy(tls=True))
+        return self.config(
+            proxy_url=f"https://{proxy.address}", certificate_authority_data=encoded(self.ca + proxy.ca_pem)
+        )
+
     def only_by(self, proxy_url):
         """The server's name resolves nowhere, so only the proxy leads to it."""
         return self.config(server=f"https://api.invalid:{self.port}", tls_server_name="localhost", proxy_url=proxy_url)
@@ -105,6 +111,7 @@ SAME = {
     ],
     "certificate and token": lambda w: [w.config(w.certificate | {"token": w.alice})],
     "as": lambda w: [w.config({"token": w.admin, "as": "viewer"})],
+    "as, beyond ASCII": lambda w: [w.config({"token": w.admin, "as": "prüfer-иван"})],
     "as, with a certificate": lambda w: [w.config(w.certificate | {"as": "viewer", "as-groups": ["a", "b"]})],
     "as, with a plugin": lambda w: [w.config(w.plugin({"token": w.admin}) | {"as": "viewer"})],
     "exec": lambda w: [w.config(w.plugin())],
@@ -112,6 +119,14 @@ SAME = {
     "exec that gives a certificate": lambda w: [
         w.config(w.plugin({"clientCertificateData": w.crt, "clientKeyData": w.key}))
     ],
+    "exec that gives a certificate and a null token": lambda w: [
+        w.config(w.plugin({"clientCertificateData": w.crt, "clientKeyData": w.key, "token": None}))
+    ],
+    "exec that gives a certificate and a token": lambda w: [
+        w.config(w.plugin({"clientCertificateData": w.crt, "clientKeyData": w.key, "token": w.bob}))
+    ],
+    "exec with a null expiry": lambda w: [w.config(w.plugin({"token": w.bob, "expirationTimestamp": None}))],
+    "exec with a variable that has no value": lambda w: [w.config(w.plugin(env=[{"name": "FAIL"}]))],
     "token beats exec": lambda w: [w.config(w.plugin() | {"token": w.alice})],
     "certificate beats a broken exec": lambda w: [w.config(w.plugin(command="absent") | w.certificate)],
     "oidc": lambda w: [w.config(w.oidc())],
@@ -139,6 +154,7 @@ SAME = {
     "a CA without optional extensions": lambda w: [w.behind("minimal")],
     "an HTTP proxy": lambda w: [w.only_by(f"http://{w.forward()}")],
     "an HTTP proxy with a login": lambda w: [w.only_by(f"http://me:p%40ss@{w.forward(login='me:p@ss')}")],
+    "an HTTPS proxy with a private CA": lambda w: [w.by_https_proxy()],
     "a SOCKS proxy": lambda w: [w.only_by(f"socks5://{w.forward()}")],
 }
 #: Each form with the words that its refusal must hold.
@@ -180,6 +196,8 @@ REFUSED = {
     "a wrong tls-server-name": (lambda w: [w.config(tls_server_name="other.invalid")], "other.invalid"),
     "a syntax error": (lambda w: ["users:\n- name: a\n  user: {token: hunter2\n"], "0 is not valid YAML (line 4"),
     "an FTP proxy": (lambda w: [w.config(proxy_url="ftp://127.0.0.1:1")], "proxy-url"),
+    "a # in the proxy's password": (lambda w: [w.config(proxy_url="http://me:hunter2#@127.0.0.1:1")], "proxy-url"),
+    "a proxy's port out of range": (lambda w: [w.config(proxy_url="http://me:hunter2@127.0.0.1:80800")], "proxy-url"),
     "a proxy that refuses": (
         lambda w: [w.only_by(f"http://{w.forward(refusing=True)}")],
         re.compile(r"The proxy http://127.0.0.1:\d+ refused the request \(403\).*\[proxy_refused\]"),

@@ -11,6 +11,7 @@ from socketserver import StreamRequestHandler, ThreadingTCPServer
 from urllib.parse import urlsplit
 
 from tests.proxy.relay import pump
+from tests.proxy.tls import throwaway_tls
 
 _LOOPBACK = "127.0.0.1"
 _SOCKS_VERSION, _SOCKS_IPV4 = 5, 1
@@ -19,16 +20,19 @@ _SOCKS_VERSION, _SOCKS_IPV4 = 5, 1
 class ForwardProxy(ThreadingTCPServer):
     """A context manager. Whatever host a client asks for, the proxy connects to that port on loopback.
 
-    An HTTP client gets 403 if `refusing` is set, and 407 unless it sends `login`, which is `user:password`.
+    An HTTP client gets 403 if `refusing` is set, and 407 unless it sends `login`, which is `user:password`. With `tls`,
+    the proxy is an HTTPS one, for which the CA in `ca_pem` vouches.
     """
 
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, *, refusing: bool = False, login: str = "") -> None:
+    def __init__(self, *, refusing: bool = False, login: str = "", tls: bool = False) -> None:
         super().__init__((_LOOPBACK, 0), _Connection)
         self.refusing = refusing
         self.login = login
+        context, self.ca_pem = throwaway_tls()
+        self.context = context if tls else None
         self.address = f"{_LOOPBACK}:{self.server_address[1]}"
         #: The host and port of each connection that was asked for.
         self.asked: list[tuple[str, int]] = []
@@ -43,10 +47,15 @@ class _Connection(StreamRequestHandler):
     rbufsize = 0  # What follows the greeting belongs to the tunnel.
     server: ForwardProxy
 
+    def setup(self) -> None:
+        self._is_socks = self.request.recv(1, socket.MSG_PEEK) == bytes([_SOCKS_VERSION])
+        if context := self.server.context:
+            self.request = context.wrap_socket(self.request, server_side=True, do_handshake_on_connect=False)
+        super().setup()
+
     def handle(self) -> None:
-        with suppress(OSError):
-            is_socks = self.connection.recv(1, socket.MSG_PEEK) == bytes([_SOCKS_VERSION])
-            (self._socks if is_socks else self._http)()
+        with suppress(OSError), self.connection:
+            (self._socks if self._is_socks else self._http)()
 
     def _socks(self) -> None:
         self.rfile.read(self.rfile.read(2)[1])

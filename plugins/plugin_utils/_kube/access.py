@@ -9,8 +9,9 @@ import tempfile
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from time import monotonic
+from time import monotonic, time
 from typing import Any
 
 import yaml
@@ -19,14 +20,15 @@ from .._data import Json
 from .._findings import CapoError, quoted
 from .._tls import Tls, certificates_in, joined_pem
 from . import kubeconfig, users
+from .exec_plugin import run_plugin
 from .kubeconfig import Context, KubeconfigError, Source
 from .options import is_secret
 from .proxies import proxy_for
 
 _REMEDY = "Correct that, set KUBECONFIG or the option kubeconfig to a working kubeconfig, or give host with api_key."
 _DEFAULT_KUBECONFIG = "~/.kube/config"
-# The library runs an exec plugin again for every request in the last five minutes of its token.
-_RENEWAL_INTERVAL = 10.0
+# A plugin's token is renewed in its last minute, at intervals, since some plugins give the old one until it expires.
+_RENEWAL_MARGIN, _RENEWAL_INTERVAL = 60.0, 10.0
 # The library shares the temporary files of equal inline keys across the whole process.
 _loading = threading.Lock()
 
@@ -52,7 +54,8 @@ def access_of(options: Json, subject: str) -> Access:
         # The library writes inline keys into this folder, and would leave them there until the process exits.
         with _loading, tempfile.TemporaryDirectory() as folder:
             context, credential = _load(loaded, options, folder)
-            tls = _tls(loaded, options)
+            plugin = _Plugin(credential["exec"], context.cluster, subject) if "exec" in credential else None
+            tls = _tls(loaded, options, plugin.credential.client_pem if plugin else b"")
         server = options.get("host") or loaded.host
         server = (server if "://" in server else f"https://{server}").rstrip("/")
         return Access(
@@ -60,37 +63,48 @@ def access_of(options: Json, subject: str) -> Access:
             tls=tls,
             server_name=loaded.tls_server_name,
             proxy=proxy_for(server, options, context.cluster),
-            authorization=_given_authorization(options) or _Renewal(loaded, credential, subject),
+            authorization=_given_authorization(options) or plugin or _loaded_authorization(loaded),
             impersonation=users.impersonation_headers(context.user or {}, options),
         )
     except KubeconfigError as problem:
         raise _unusable(subject, problem) from None
+    except CapoError:
+        raise
     except Exception as cause:  # noqa: BLE001 - the library lets out whatever a malformed entry or an OIDC issuer causes
         # The library's messages go on to print the entry, token and all, from its opening brace.
         raise _unusable(subject, str(cause).partition("{")[0]) from None
 
 
-class _Renewal:
-    """Asks the library for the header. The library then renews an exec plugin's or ServiceAccount's token if due."""
+class _Plugin:
+    """An exec plugin as the source of the Authorization header."""
 
-    def __init__(self, loaded: Any, credential: Json, subject: str) -> None:
-        self._loaded = loaded
-        self._credential = credential
+    def __init__(self, settings: Json, cluster: Json, subject: str) -> None:
+        self._run = partial(run_plugin, settings, cluster)
         self._subject = subject
-        self._header: str = loaded.api_key.get("BearerToken", "")
-        self._due = monotonic() + _RENEWAL_INTERVAL
         self._lock = threading.Lock()
+        self.credential = self._run()
+        self._ran = monotonic()
 
     def __call__(self) -> str:
         with self._lock:
-            if monotonic() >= self._due:
+            if time() >= self.credential.expires - _RENEWAL_MARGIN and monotonic() >= self._ran + _RENEWAL_INTERVAL:
                 try:
-                    with users.exec_failure_raised(self._credential):
-                        self._header = self._loaded.get_api_key_with_prefix("BearerToken") or ""
+                    self.credential = self._run()
                 except KubeconfigError as problem:
                     raise _unusable(self._subject, problem) from None
-                self._due = monotonic() + _RENEWAL_INTERVAL
-            return self._header.strip()
+                self._ran = monotonic()
+            return f"Bearer {self.credential.token}" if self.credential.token else ""
+
+
+def _loaded_authorization(loaded: Any) -> Callable[[], str]:
+    """The library renews a ServiceAccount's or an auth-provider's token when it is asked for the header."""
+    lock = threading.Lock()
+
+    def current() -> str:
+        with lock:
+            return str(loaded.get_api_key_with_prefix("BearerToken") or "").strip()
+
+    return current
 
 
 def _load(loaded: Any, options: Json, folder: str) -> tuple[Context, Json]:
@@ -111,14 +125,10 @@ def _load(loaded: Any, options: Json, folder: str) -> tuple[Context, Json]:
         raise KubeconfigError(f"the server of its cluster is {quoted(context.cluster.get('server', ''))}, not a URL")
     credential = {} if own_credential else users.credential_of(context)
     provider = copy.deepcopy(credential.get("auth-provider"))
-    with users.exec_failure_raised(credential):
-        document = kubeconfig.document_of(context.cluster, credential)
-        config.load_kube_config_from_dict(document, client_configuration=loaded, temp_file_path=folder)
-    has_token = loaded.api_key.get("BearerToken", "").split()[1:]
-    for setting in credential.keys() & {"exec", "auth-provider"}:
-        if not (has_token or loaded.cert_file):
-            name = credential[setting].get("command") or credential[setting].get("name")
-            raise KubeconfigError(f"its {setting} plugin {quoted(name, 200)} failed to give a token or certificate")
+    document = kubeconfig.document_of(context.cluster, {key: credential[key] for key in credential.keys() - {"exec"}})
+    config.load_kube_config_from_dict(document, client_configuration=loaded, temp_file_path=folder)
+    if provider and not (loaded.api_key.get("BearerToken", "").split()[1:] or loaded.cert_file):
+        raise KubeconfigError(f"its auth-provider {quoted(provider.get('name'))} failed to give a token")
     # The library has put a refreshed token into the provider's mapping, which is part of the source's document.
     source = context.user_source
     if options.get("persist_config") and provider != credential.get("auth-provider") and source and source.path:
@@ -132,7 +142,7 @@ def _sources(given: Any) -> list[Source]:
     return [Source.parsed(given) if isinstance(given, str) else Source(given)]
 
 
-def _tls(loaded: Any, options: Json) -> Tls:
+def _tls(loaded: Any, options: Json, plugin_pem: bytes) -> Tls:
     verify = options.get("validate_certs", loaded.verify_ssl)
     ca = None
     if verify and (ca_file := options.get("ca_cert") or loaded.ssl_ca_cert):
@@ -140,7 +150,7 @@ def _tls(loaded: Any, options: Json) -> Tls:
         if not ca:
             raise KubeconfigError("its certificate-authority (option ca_cert) holds no PEM certificate")
     client_files = options.get("client_cert", loaded.cert_file), options.get("client_key", loaded.key_file)
-    client_pem = joined_pem(*client_files) if client_files[0] else b""
+    client_pem = joined_pem(*client_files) if client_files[0] else plugin_pem
     try:
         Tls(verify=False, client_pem=client_pem).context()
     except OSError as cause:

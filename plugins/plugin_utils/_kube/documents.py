@@ -1,7 +1,9 @@
-"""Reading a kubeconfig or a clouds.yaml with the same result as kubectl and CAPO."""
+"""Reading a kubeconfig or a clouds.yaml with the same result as kubectl and CAPO: its first document counts."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import yaml
@@ -20,27 +22,43 @@ class DocumentError(Exception):
     """What is wrong with a document, as the end of a sentence that begins with the document's name."""
 
 
-class _Loader(SafeLoader):
-    """The password 0123 or 2024-01-01 must stay as it is written, and not become a number or a date."""
+def _loader_keeping_as_text(*types: str) -> type[SafeLoader]:
+    loader: type[SafeLoader] = type("Loader", (SafeLoader,), {})
+    for name in types:
+        loader.add_constructor(f"tag:yaml.org,2002:{name}", loader.construct_scalar)
+    return loader
 
 
-for _tag in ("int", "float", "timestamp", "value"):
-    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_scalar)
+#: kubectl reads a kubeconfig as JSON, which has numbers but no dates.
+_KUBECONFIG = _loader_keeping_as_text("timestamp", "value")
+#: The password 0123 or 2024-01-01 must stay as it is written.
+_SECRET = _loader_keeping_as_text("timestamp", "value", "int", "float")
 
 
-def load_document(content: bytes | str, *, trusted: bool) -> Any:
-    """The first YAML document, or None if there is none. A tenant's document is not trusted to be of a sane size."""
+def load_kubeconfig(content: bytes | str) -> Any:
+    """The operator's own kubeconfig."""
+    with _problems_worded():
+        return next(yaml.load_all(content, _KUBECONFIG), None)
+
+
+def load_secret(content: bytes) -> Any:
+    """A document from a tenant's Secret, which is not trusted to be of a sane size."""
+    with _problems_worded():
+        _check_bounds(content)
+        return next(yaml.load_all(content, _SECRET), None)
+
+
+@contextmanager
+def _problems_worded() -> Iterator[None]:
     try:
-        if not trusted:
-            _check_bounds(content)
-        return next(yaml.load_all(content, _Loader), None)
+        yield
     except (yaml.YAMLError, ValueError, KeyError) as cause:
         raise DocumentError(yaml_problem(cause)) from None
 
 
 def _check_bounds(content: bytes | str) -> None:
     aliases = depth = 0
-    for event in yaml.parse(content, _Loader):
+    for event in yaml.parse(content, _SECRET):
         aliases += isinstance(event, yaml.AliasEvent)
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if aliases > _MOST_ALIASES:

@@ -14,7 +14,7 @@ from typing import Any
 
 from .._data import Json, dig
 from .._findings import quoted, some_of
-from .documents import DocumentError, load_document
+from .documents import DocumentError, load_kubeconfig
 
 _PATHS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 _TYPES: dict[str, type] = {
@@ -43,7 +43,7 @@ class Source:
     @classmethod
     def parsed(cls, content: bytes | str, path: Path | None = None) -> Source:
         try:
-            return cls(load_document(content, trusted=True), path)
+            return cls(load_kubeconfig(content), path)
         except DocumentError as problem:
             raise KubeconfigError(f"{path or 'its text'} {problem}") from None
 

@@ -11,30 +11,25 @@ from urllib.request import getproxies
 from .._data import Json
 from .._findings import CapoError
 from .._libraries import importing
-from .kubeconfig import KubeconfigError
+from .._proxy import checked_proxy, environment_proxy, is_exempt, resolving_remotely
+from .._tls import Tls
 
 if TYPE_CHECKING:
     from urllib3 import PoolManager
 
-_SCHEMES = ("http", "https", "socks4", "socks4a", "socks5", "socks5h")
-
 
 def proxy_for(server: str, options: Json, cluster: Json) -> str:
     """The proxy's URL, or nothing. The option beats the kubeconfig's proxy-url, which beats HTTPS_PROXY."""
-    from kubernetes.client.rest import should_bypass_proxies
-
-    environment, address = getproxies(), urlsplit(server)
-    # As for kubectl, the environment's proxy is not for loopback, and its NO_PROXY does not overrule a proxy-url.
-    inherited = "" if _is_loopback(address.hostname) else environment.get(address.scheme) or environment.get("all", "")
-    proxy: str = options.get("proxy") or cluster.get("proxy-url") or inherited
-    from_kubeconfig = "proxy" not in options and "proxy-url" in cluster
-    no_proxy = options.get("no_proxy", "" if from_kubeconfig else environment.get("no", ""))
-    if not proxy or should_bypass_proxies(server, no_proxy):
-        return ""
-    proxy = proxy if "://" in proxy else f"http://{proxy}"
-    if urlsplit(proxy).scheme not in _SCHEMES or not urlsplit(proxy).hostname:
-        raise KubeconfigError("its proxy-url (option proxy, or HTTPS_PROXY) is not an http, https or socks5 URL")
-    return proxy
+    no_proxy = options.get("no_proxy")
+    if options.get("proxy"):
+        exempt = is_exempt(server, getproxies().get("no", "") if no_proxy is None else no_proxy)
+        return "" if exempt else checked_proxy(options["proxy"], "option proxy")
+    # As for kubectl, NO_PROXY does not overrule a proxy-url, and the environment's proxy is not for loopback.
+    if "proxy-url" in cluster:
+        return (
+            "" if is_exempt(server, no_proxy or "") else checked_proxy(cluster["proxy-url"], "kubeconfig's proxy-url")
+        )
+    return "" if _is_loopback(urlsplit(server).hostname) else environment_proxy(server, no_proxy)
 
 
 def proxy_headers(options: Json, subject: str) -> dict[str, str]:
@@ -50,8 +45,8 @@ def proxy_headers(options: Json, subject: str) -> dict[str, str]:
         raise CapoError("invalid_option", subject, message, remedy) from None
 
 
-def pool_manager(proxy: str, headers: dict[str, str], **settings: Any) -> PoolManager:
-    """`headers` are for an HTTP proxy, and `settings` for the connections to the API server."""
+def pool_manager(proxy: str, headers: dict[str, str], tls: Tls, **settings: Any) -> PoolManager:
+    """`headers` and `tls` are for an HTTP or HTTPS proxy, and `settings` for the connections to the API server."""
     import urllib3
 
     if not proxy:
@@ -61,12 +56,10 @@ def pool_manager(proxy: str, headers: dict[str, str], **settings: Any) -> PoolMa
     if url.scheme.startswith("socks"):
         with importing("PySocks"):
             from urllib3.contrib.socks import SOCKSProxyManager
-        # For kubectl, socks5 means that the proxy resolves the server's name. urllib3 spells that socks5h.
-        return SOCKSProxyManager(
-            proxy.replace("socks5://", "socks5h://", 1), user or None, password or None, **settings
-        )
+        return SOCKSProxyManager(resolving_remotely(proxy), user or None, password or None, **settings)
     own = urllib3.util.make_headers(proxy_basic_auth=f"{user}:{password}") if user else {}
-    return urllib3.ProxyManager(proxy, proxy_headers={**own, **headers}, **settings)
+    context = tls.context() if url.scheme == "https" else None
+    return urllib3.ProxyManager(proxy, proxy_headers={**own, **headers}, proxy_ssl_context=context, **settings)
 
 
 def _is_loopback(host: str | None) -> bool:

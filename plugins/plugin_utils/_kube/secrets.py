@@ -8,7 +8,7 @@ from typing import Any
 from .._findings import CapoError
 from . import kinds
 from .api import KubeApi
-from .documents import DocumentError, load_document
+from .documents import DocumentError, load_secret
 
 
 class Secret:
@@ -28,7 +28,7 @@ class Secret:
         if not (content := self.content(key)):
             raise self.malformed(f"It has no key {key}.")
         try:
-            return load_document(content, trusted=False)
+            return load_secret(content)
         except DocumentError as problem:
             raise self.malformed(f"Its key {key} {problem}.") from None
 

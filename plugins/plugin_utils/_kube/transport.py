@@ -85,6 +85,7 @@ class Transport:
         client.rest_client.pool_manager = proxies.pool_manager(
             access.proxy,
             self._proxy_headers,
+            access.tls,
             ssl_context=access.tls.context() if access.server.startswith("https") else None,
             cert_reqs="CERT_REQUIRED" if access.tls.verify else "CERT_NONE",
             server_hostname=access.server_name,

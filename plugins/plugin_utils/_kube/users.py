@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-import shutil
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
 from .._data import Json, dig
 from .._findings import quoted
-from .._libraries import logged_problems
 from .kubeconfig import Context, KubeconfigError
 
 _CERTIFICATE = ("client-certificate", "client-certificate-data")
@@ -23,10 +18,10 @@ _PASSWORD = ("username", "password")
 def credential_of(context: Context) -> Json:
     """The user's settings that kubectl would send, in a form that the library reads the same way."""
     user, name = context.user, quoted(context.user_name)
-    if user is None:
-        raise KubeconfigError(f"its context names the user {name}, which it does not define")
     if not context.cluster["server"].startswith("https://"):
         return {}  # kubectl sends no credential without TLS. `kubectl proxy` relies on that, and adds its own.
+    if user is None:
+        raise KubeconfigError(f"its context names the user {name}, which it does not define")
     chosen = {key: user[key] for key in (*_CERTIFICATE, *_KEY) if key in user and user.keys() & _CERTIFICATE}
     _refuse_contradictions(user, name)
     if user.keys() & _TOKEN:
@@ -54,24 +49,9 @@ def impersonation_headers(user: Json, options: Json) -> list[tuple[str, str]]:
         headers += [(f"Impersonate-Extra-{quote(str(key), safe='')}", value) for value in values]
     if headers and not name:
         raise KubeconfigError("as-groups (option impersonate_groups), as-uid and as-user-extra need a user in `as`")
-    return [("Impersonate-User", name), *((header, str(value)) for header, value in headers)] if name else []
-
-
-@contextmanager
-def exec_failure_raised(credential: Json) -> Iterator[None]:
-    """Wraps a call in which the library may run the user's exec plugin, whose failure the library only logs."""
-    with logged_problems(None) as problems:
-        yield
-    if not (problems and "exec" in credential):
-        return
-    command = str(credential["exec"].get("command", ""))
-    if command and shutil.which(command) is None:
-        cause = f"is not installed, or is not executable. {credential['exec'].get('installHint') or ''}"
-    elif sys.stdout.isatty():
-        cause = "failed, and has written its own error to the terminal"
-    else:
-        cause = f"failed: {problems[0].getMessage().removeprefix('exec: ')}"
-    raise KubeconfigError(f"its exec plugin {quoted(command, 200)} {' '.join(cause.split())[:600]}")
+    headers = [("Impersonate-User", name), *headers] if name else []
+    # Python sends a header as Latin-1, and the server reads it as UTF-8.
+    return [(header, str(value).encode().decode("latin-1")) for header, value in headers]
 
 
 def _refuse_contradictions(user: Json, name: str) -> None:

@@ -1,4 +1,4 @@
-"""Transport adapters, the extension point of requests through which our TLS settings and bounds reach openstacksdk.
+"""Our rules on TLS, bounds and URLs, at the extension points of requests and keystoneauth that openstacksdk uses.
 
 This module needs the libraries at import time, so it is itself imported only once they are known to be there.
 """
@@ -6,12 +6,15 @@ This module needs the libraries at import time, so it is itself imported only on
 from __future__ import annotations
 
 import io
+import warnings
 from contextlib import suppress
-from dataclasses import replace
+from functools import cached_property
+from ssl import SSLContext
 from typing import Any
 
 from .._http import NoReplyError
 from .._libraries import importing
+from .._proxy import environment_proxy, resolving_remotely
 from .._reply_bounds import read_body, within_deadline
 from .._threads import ObjectPool
 from .._tls import Tls
@@ -19,20 +22,28 @@ from .._tls import Tls
 # ansible-test imports every file of a collection with no library installed.
 with suppress(ImportError):
     import urllib3
-    from keystoneauth1.session import TCPKeepAliveAdapter
+    from keystoneauth1.discover import EndpointData
+    from keystoneauth1.exceptions import HttpError
+    from keystoneauth1.plugin import BaseAuthPlugin
+    from keystoneauth1.session import Session, TCPKeepAliveAdapter
     from requests import PreparedRequest, Response
     from requests.adapters import BaseAdapter
 
     class BoundedAdapter(BaseAdapter):
         """Sends each request, logins included, within the bounds on a reply. Raises NoReplyError if none comes."""
 
-        def __init__(self, ca: str | None, client: str) -> None:
-            """`ca` is PEM text that replaces all other trusted certificates. `client` names the credential."""
+        def __init__(self, tls: Tls, client: str) -> None:
+            """`client` names the credential."""
             super().__init__()
             self._client = client
-            self._adapters = ObjectPool(lambda: _TlsAdapter(ca))
+            self._adapters = ObjectPool(lambda: _TlsAdapter(tls))
+            if not tls.verify:
+                warnings.simplefilter("ignore", urllib3.exceptions.InsecureRequestWarning)
 
         def send(self, request: PreparedRequest, *_arguments: Any, **options: Any) -> Response:
+            proxy = environment_proxy(request.url or "")
+            options["proxies"] = {"all": resolving_remotely(proxy)} if proxy else {}
+
             def exchange() -> Response:
                 try:
                     with self._adapters.borrowed() as adapter:
@@ -42,7 +53,11 @@ with suppress(ImportError):
                 except (urllib3.exceptions.HTTPError, OSError) as failure:
                     raise NoReplyError.of(failure) from None
 
-            return within_deadline(exchange, options["timeout"], self._client)
+            response = within_deadline(exchange, options["timeout"], self._client)
+            # keystoneauth would follow a redirect: it would repeat a write unseen, and carry the token to any host.
+            if response.is_redirect and "X-Auth-Token" in request.headers:
+                raise HttpError(response=response, http_status=response.status_code)
+            return response
 
         def close(self) -> None:
             for adapter in list(self._adapters.idle):
@@ -51,28 +66,50 @@ with suppress(ImportError):
     class _TlsAdapter(TCPKeepAliveAdapter):
         """Connects with a TLS context of its own, and so serves one thread at a time."""
 
-        def __init__(self, ca: str | None) -> None:
+        def __init__(self, tls: Tls) -> None:
             super().__init__()
-            self._ca = ca
-            self._contexts: dict[object, Any] = {}
+            self._tls = tls
+
+        @cached_property
+        def _context(self) -> SSLContext:
+            return self._tls.context()
 
         def build_connection_pool_key_attributes(
             self, request: PreparedRequest, verify: bool | str, cert: Any = None
         ) -> tuple[Any, Any]:
-            """`verify` is a path if clouds.yaml or REQUESTS_CA_BUNDLE names a CA."""
             host, _settings = super().build_connection_pool_key_attributes(request, verify, cert)
             if host["scheme"] != "https":
                 return host, {}
-            if (verify, cert) not in self._contexts:
-                tls = Tls.from_requests(verify, cert)
-                self._contexts[verify, cert] = replace(tls, ca=self._ca or tls.ca).context()
-            context = self._contexts[verify, cert]
-            return host, {"ssl_context": context, "cert_reqs": context.verify_mode}
+            return host, {"ssl_context": self._context, "cert_reqs": self._context.verify_mode}
 
         def cert_verify(self, conn: Any, url: str, verify: Any, cert: Any) -> None:
             """The context is complete. By default, requests would add the roots of certifi to it."""
 
         def proxy_manager_for(self, proxy: str, **options: Any) -> Any:
-            with importing(*(["PySocks"] if proxy.lower().startswith("socks") else [])):
-                # For CAPO, socks5 means that the proxy resolves the server's name. urllib3 spells that socks5h.
-                return super().proxy_manager_for(proxy.replace("socks5://", "socks5h://", 1), **options)
+            if proxy.startswith("https://"):
+                options["proxy_ssl_context"] = self._proxy_context
+            with importing(*(["PySocks"] if proxy.startswith("socks") else [])):
+                return super().proxy_manager_for(proxy, **options)
+
+        @cached_property
+        def _proxy_context(self) -> SSLContext:
+            return self._tls.context()
+
+    class WithoutDiscovery(BaseAuthPlugin):
+        """Logs in with another plugin, and takes a service's URL as it is given, as CAPO does.
+
+        The SDK would first ask each service for its versions, and follow the links in the answer to any host.
+        """
+
+        def __init__(self, plugin: BaseAuthPlugin) -> None:
+            super().__init__()
+            self._plugin = plugin
+
+        def get_headers(self, session: Session, **_options: Any) -> dict[str, str] | None:
+            return self._plugin.get_headers(session)
+
+        def invalidate(self) -> bool:
+            return self._plugin.invalidate()
+
+        def get_endpoint_data(self, session: Session, **options: Any) -> EndpointData:
+            return EndpointData(catalog_url=options["endpoint_override"], service_url=options["endpoint_override"])

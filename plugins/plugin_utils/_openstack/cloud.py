@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,7 +13,9 @@ from .._endpoint import Endpoint
 from .._findings import CapoError, quoted
 from .._http import ApiError, NoReplyError, Reply
 from .._libraries import importing
+from .._proxy import environment_proxy
 from .._threads import Memo, Turnstile
+from .._tls import Tls
 from . import login
 from .credentials import Credential
 
@@ -26,15 +28,14 @@ class Service:
     """One service of a cloud in one region, such as its Neutron."""
 
     endpoint: Endpoint
-    #: Returns the SDK's proxy for the service. The first call may send a request to discover the API's version.
-    sdk_proxy: Callable[[], Any]
+    sdk_proxy: Any
     turnstile: Turnstile
     url: str
 
     def attempt(self, call: Callable[[Any], Any]) -> Reply:
         """Calls the proxy once. keystoneauth logs in again, once, when the token is refused."""
         with self.turnstile.passing(urlsplit(self.url).netloc):
-            return _reply_to(lambda: call(self.sdk_proxy()))
+            return _reply_to(lambda: call(self.sdk_proxy))
 
     def request(self, call: Callable[[Any], Any]) -> Reply:
         return self.endpoint.request(lambda: self.attempt(call))
@@ -47,29 +48,30 @@ class Cloud:
             import requests
             from keystoneauth1.session import Session
 
-            from .adapters import BoundedAdapter
+            from .adapters import BoundedAdapter, WithoutDiscovery
 
         self.origin = credential.origin
         self._turnstile = turnstile
         self._login = settings = login.prepare(credential)
         self._http = requests.Session()
-        adapter = BoundedAdapter(settings.ca, self.origin)
+        # requests replaces `verify=True` with the path in REQUESTS_CA_BUNDLE.
+        verify = self._http.merge_environment_settings(None, {}, None, settings.verify, None)["verify"]
+        tls = Tls.from_requests(verify or False, settings.client_certificate)
+        adapter = BoundedAdapter(replace(tls, ca=settings.ca or tls.ca), self.origin)
         for scheme in ("http://", "https://"):
             self._http.mount(scheme, adapter)
         if not settings.uses_netrc:
             # Any handler here keeps requests from sending the controller's ~/.netrc to a host that a tenant chose.
             self._http.auth = lambda request: request
         self._session = Session(
-            auth=settings.plugin,
+            auth=WithoutDiscovery(settings.plugin),
             session=self._http,
-            verify=settings.verify,
-            cert=settings.client_certificate,
             timeout=timeout or settings.timeout or DEFAULT_TIMEOUT,
             redirect=_MOST_REDIRECTS,
             app_name="capo.networking",
         )
         self._logged_in: Memo[None, None] = Memo(lambda _: self._authenticate())
-        self._connections: Memo[str, Any] = Memo(self._connect)
+        self._connections: Memo[tuple[str, str], Any] = Memo(lambda key: self._connect(*key))
         #: The URL of a service type. The first call logs in.
         self.url_of: Memo[str, str] = Memo(lambda service_type: self._url_in(service_type, ""))
 
@@ -81,29 +83,23 @@ class Cloud:
     def service(self, service_type: str, title: str, region: str = "") -> Service:
         """A service in that region, or with none in the credential's. One login serves all regions."""
         url = _unversioned(self._url_in(service_type, region))
-        connection = self._connections(region or self._login.region)
-        proxy: Memo[None, Any] = Memo(lambda _: getattr(connection, service_type))
-        return Service(self._endpoint(f"{title} {url}", url), lambda: proxy(None), self._turnstile, url)
+        proxy = getattr(self._connections((service_type, url)), service_type)
+        return Service(self._endpoint(f"{title} {url}", url), proxy, self._turnstile, url)
 
-    def _connect(self, region: str) -> Any:
+    def _connect(self, service_type: str, url: str) -> Any:
         from openstack.connection import Connection
 
-        overrides: Json = {
-            # The SDK adds Neutron's version to a URL from the catalog, but not to an override.
-            f"{service_type}_endpoint_override": f"{_unversioned(url)}/v2.0" if service_type == "network" else url
-            for service_type, url in self._overrides(region).items()
+        settings: Json = {
+            f"{service_type}_endpoint_override": f"{url}/v2.0" if service_type == "network" else url,
+            f"{service_type}_api_version": "2",
         }
-        return Connection(
-            session=self._session, region_name=region or None, interface=self._login.interface, **overrides
-        )
+        return Connection(session=self._session, **settings)
 
     def _overrides(self, region: str) -> dict[str, str]:
         return self._login.endpoint_overrides if region == self._login.region else {}
 
     def _endpoint(self, name: str, url: str) -> Endpoint:
-        from requests.utils import get_environ_proxies, select_proxy
-
-        return Endpoint(name, self._login.secrets, proxy=select_proxy(url, get_environ_proxies(url)) or "")
+        return Endpoint(name, self._login.secrets, proxy=environment_proxy(url))
 
     def _url_in(self, service_type: str, region: str) -> str:
         from keystoneauth1.exceptions import CatalogException
@@ -112,7 +108,11 @@ class Cloud:
         region, interface = region or self._login.region, self._login.interface
         try:
             url = self._overrides(region).get(service_type) or self._session.get_endpoint(
-                service_type=service_type, region_name=region or None, interface=interface, skip_discovery=True
+                self._login.plugin,
+                service_type=service_type,
+                region_name=region or None,
+                interface=interface,
+                skip_discovery=True,
             )
         except CatalogException:
             url = None
@@ -167,8 +167,8 @@ def _reply_to(call: Callable[[], Any]) -> Reply:
         return Reply(401, str(failure).encode())  # The credential lacks something, and was not sent.
     except (exceptions.ClientException, SDKException) as failure:
         result = getattr(failure, "response", None)
-        if result is None or result.ok:
-            # Something answered, but not with what the libraries expect, such as a token or a list of versions.
+        if result is None or result.status_code <= 300:
+            # Something answered, but not with what the libraries expect, such as a token.
             raise NoReplyError(str(failure), lasting=result is not None) from None
     if result is None:
         return Reply(204, b"")

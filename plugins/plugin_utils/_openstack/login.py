@@ -62,7 +62,9 @@ def _plugin(auth: dict[str, str]) -> Any:
 
     # CAPO also accepts a URL without a version, and one that goes on after it, such as /v3/auth/tokens.
     given = urlsplit(auth["auth_url"])
-    url = f"{given.scheme}://{given.netloc}{re.sub(r'(/v[0-9.]+(/.*)?|/*)$', '', given.path, count=1)}/v3"
+    path = given.path.rstrip("/")
+    base = path.removesuffix("/v3") if path.endswith("/v3") else re.sub(r"/v[0-9.]+(/.*)?$", "", path)
+    url = f"{given.scheme}://{given.netloc}{base}/v3"
     user: Json = {"username": auth.get("username"), "user_id": auth.get("user_id"), **_domain(auth, "user")}
     application: Json = {key: value for key, value in auth.items() if key.startswith("application_credential_")}
     scope = {} if application else _scope(auth)

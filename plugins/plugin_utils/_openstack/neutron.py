@@ -145,10 +145,7 @@ class Neutron:
         raise self._failure(reply, self.name, f"list {resource}")
 
     def _get(self, path: str) -> Reply:
-        """As raw JSON, because the SDK's models are slow to build; docs/speed.md has the figure.
-
-        A redirect is not followed: it might drop the filter, and the reply would then list every port.
-        """
+        """As raw JSON, because the SDK's models are slow to build; docs/speed.md has the figure."""
         return self._service.request(lambda network: network.get(path, redirect=False))
 
     def _failure(self, reply: Reply, subject: object, action: str) -> NeutronError:
