@@ -12,6 +12,7 @@ author: The capo.networking maintainers (!UNKNOWN)
 description:
   - Sets C(openstack://<region>/<server id>) on an OpenStackMachine and on its Node, only where the value is empty and
     Nova in that region knows the server. A value that is set is never changed.
+  - The machine's ports must be attached to that server, and no other machine may have the same server.
   - The region is the one in the OpenStackMachine's own C(identityRef), and otherwise empty.
   - The Node must match by name and address. It is reached through the Secret C(<cluster>-kubeconfig), or the variable
     C(capo_workload_kubeconfig).

@@ -18,6 +18,7 @@ ROLE = "capo.networking.address_pairs"
 IMPORT = {"ansible.builtin.import_role": {"name": ROLE}}
 INCLUDE = {"ansible.builtin.include_role": {"name": ROLE}}
 MODULE = {"capo.networking.os_port_aap": {"machines": "{{ ansible_play_batch }}"}, "run_once": True}
+STATUS = {"capo.networking.capo_status": {"registered": ["pairs"]}}
 FAIL = {"ansible.builtin.fail": {"msg": "On purpose."}}
 NOTHING = {"ansible.builtin.meta": "noop"}
 
@@ -43,6 +44,11 @@ CASES = {
         {"tasks": [{"ansible.builtin.include_tasks": "once.yml", "when": [among("d"), "done is not defined"]}]},
     ),
     "rescue": ("e", {"tasks": [{"block": [FAIL | {"when": among("e")}], "rescue": [IMPORT]}]}),
+    "rescue, with run_once": (
+        "b",
+        {"tasks": [{"block": [FAIL | {"when": among("b")}], "rescue": [IMPORT | {"run_once": True}]}]},
+    ),
+    "import_role with run_once": ("bc", {"tasks": [IMPORT | {"run_once": True, "when": among("bc")}]}),
     "always, for a host that has failed": (
         "f",
         {
@@ -76,6 +82,10 @@ CASES = {
     "the module in an include": (
         "bd",
         {"tasks": [{"ansible.builtin.include_tasks": "module.yml", "when": among("bd")}]},
+    ),
+    "the module, with a second condition that is false for all": (
+        "",
+        {"tasks": [MODULE | {"register": "pairs", "when": [among("bc"), "wanted is defined"]}, STATUS]},
     ),
     "the module on localhost": (
         "f",
@@ -158,6 +168,18 @@ def test_every_role_keeps_to_its_condition_and_logs_in_once(site, ansible, watch
     (audited,) = json.loads((ansible.folder / "audit.json").read_text())["clusters"]
     assert [machine["host"] for machine in audited["machines"]] == [machine.host for machine in machines[1:]]
     assert len([request for request in wire.cloud.requests if request.path.endswith("/auth/tokens")]) == len(names)
+
+
+def test_the_report_covers_a_host_that_an_earlier_role_has_failed(site, ansible):
+    cluster = site.cluster(managed_groups=False)
+    machines = [cluster.machine(name) for name in "abc"]
+    machines[1].object.annotate({PAIRS: "10.6.0.x"})
+    ansible.use(cluster)
+    roles = [ROLE, {"role": "capo.networking.report", "when": among("ab")}]
+    ansible.play({"roles": roles}, fails=True, report_files="audit.json")
+    report = json.loads((ansible.folder / "audit.json").read_text())
+    assert [machine["host"] for machine in report["clusters"][0]["machines"]] == [each.host for each in machines[:2]]
+    assert not report["passed"]
 
 
 def test_a_host_that_a_run_once_task_cannot_handle_fails_and_is_not_written_to(site, ansible):

@@ -99,6 +99,16 @@ def test_only_the_hosts_whose_removal_is_over_the_bound_fail(bounded):
     assert "It is 1 for the whole play, and earlier batches have already removed 1" in bounded.run.text
 
 
+def test_a_bound_on_a_later_batchs_host_holds_for_the_first_batch(site, ansible):
+    cluster = site.cluster(managed_groups=False)
+    a, b = (cluster.machine(name) for name in "ab")
+    a.set_pairs([VIP])
+    ansible.use(cluster)
+    ansible.write(f"host_vars/{b.host}.yml", {"capo_max_removals": 0})
+    run = ansible.reconcile(*PAIRS_ONLY, fails=True, capo_serial=1, address_pairs_policy="exclusive")
+    assert (a.pairs(), run.codes(a)) == ([VIP], {"too_many_removals"})
+
+
 def test_moving_a_floating_ip_counts_as_a_removal(site, ansible):
     cluster = site.cluster(managed_groups=False)
     route_outside(site, cluster.cloud, cluster.network)

@@ -401,6 +401,38 @@ def test_a_floating_ip_that_would_be_detached_counts_as_a_removal(site, ansible,
     assert cloud.show("floatingip", successor["id"])["port_id"] == reservations(clusters["elm"])["10.6.0.6"]["id"]
 
 
+def test_a_floating_ip_of_a_cluster_without_hosts_counts_as_a_removal(site, ansible, watch):
+    namespace, cloud = site.namespace(), site.cloud()
+    gone, live = (site.cluster(name, namespace, managed_groups=False) for name in ("elm", "oak"))
+    last, first, second = gone.machine("elm-0"), live.machine("oak-0"), live.machine("oak-1")
+    route_outside(site, cloud, gone.network)
+    floating = cloud.create("floatingip", floating_network_id=external_network(site))
+    gone.object.annotate(extra({"address": "10.6.0.6", "floating_ip": floating["floating_ip_address"]}))
+    live.object.annotate(extra("10.6.0.6"))
+    wire = watch(gone, live)
+    ansible.reconcile(*VIPS_ONLY)
+
+    def remove(node):
+        for handle in (node.server, node.infra, node.object):
+            handle.remove()
+        site.cloud("admin").neutron.call("DELETE", f"/ports/{node.port_ids[0]}")
+
+    gone.object.start_deleting()
+    remove(last)
+    live.object.annotate({VIPS: None})
+    wire.clear()
+    run = ansible.reconcile(*VIPS_ONLY, fails=True, capo_max_removals=2, capo_serial=1)
+    assert (wire.writes(), run.failed) == ([], hosts([first, second]))
+    assert "would remove 3 entries" in run.finding(second, "too_many_removals")
+
+    remove(first)
+    remove(second)
+    assert "[too_many_removals]" in ansible.reconcile(*VIPS_ONLY, fails=True, capo_max_removals=0).text
+    assert wire.writes() == []
+    ansible.reconcile(*VIPS_ONLY, capo_max_removals=1)
+    assert (reservations(gone), cloud.show("floatingip", floating["id"])["port_id"]) == ({}, None)
+
+
 def test_deleting_clusters_release_and_moving_ones_do_not(site, ansible):
     namespace = site.namespace()
     names = ("draining", "emptied", "last", "moving", "unselected")

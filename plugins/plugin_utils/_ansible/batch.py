@@ -33,6 +33,8 @@ class Batch:
         self._journal = Journal(task.task_id)
         self._calls = self._journal.read()
         self._current = set(task.batch)
+        #: Hosts that `machines` lists although they have failed or ended, as the audit does. They reach no task.
+        self._dropped = set(machines) - set(task.variables["ansible_play_hosts"])
         self._whole = set(machines) >= set(task.variables["ansible_play_batch"])
 
         #: The hosts to handle.
@@ -56,6 +58,11 @@ class Batch:
     def removed_earlier(self) -> int:
         return sum(call["removed"] for call in self._earlier_calls)
 
+    @property
+    def may_be_bounded(self) -> bool:
+        """False once an earlier batch has found capo_max_removals on no host of any batch."""
+        return all(call["bounded"] for call in self._earlier_calls[-1:])
+
     def other_batches(self) -> list[str]:
         """Under `serial`, the hosts that the task handled in earlier batches, or can be expected to in later ones."""
         return sorted(self._elsewhere - set(self.hosts))
@@ -65,14 +72,16 @@ class Batch:
         failed = {name: Outcome(findings=[finding]) for name, finding in self.undecided.items()}
         return {name: Outcome() for name in self.hosts} | failed
 
-    def note_done(self, removed: int = 0) -> None:
-        self._journal.append({"batch": self._task.batch, "hosts": self.hosts, "removed": removed})
+    def note_done(self, removed: int = 0, *, bounded: bool = False) -> None:
+        self._journal.append({"batch": self._task.batch, "hosts": self.hosts, "removed": removed, "bounded": bounded})
 
     def _is_handled(self, name: str) -> bool:
         if name == self._task.host or not self._run_once:
             return True
         if not self._arrivals:
             return self._passes_includes(name) and self._passes(name, self._task.conditions)
+        if name in self._dropped:
+            return self._is_expected(name)
         if name not in self._current:
             return name in self._elsewhere
         arrived = _is_include_result(HostVariables(self._task, name).raw.get(self._arrivals))

@@ -44,13 +44,17 @@ class ReconcileAction(FleetAction):
     def max_removals(self, variables: HostVariables) -> int | None:
         return variables.number("capo_max_removals")
 
+    def further_bounds(self) -> list[int]:
+        """The values of capo_max_removals for work that belongs to no host."""
+        return []
+
     def count_removals(self, outcomes: Outcomes) -> int:
         """How much of capo_max_removals the outcomes have used."""
         raise NotImplementedError
 
     def reconcile_batch(self, batch: Batch, args: Json, connections: Connections) -> Json:
         outcomes = batch.new_outcomes()
-        hosts, concurrency, bounds = [], [], []
+        hosts, concurrency, bounds = [], [], self.further_bounds()
 
         def admit(name: str, outcome: Outcome) -> None:
             with failing_only(outcome):
@@ -63,16 +67,18 @@ class ReconcileAction(FleetAction):
         for name in batch.hosts:
             admit(name, outcomes[name])
         own = [host for host, _settings in hosts]
-        # The bound is on the whole role, however the play is cut into batches.
-        only_counted = batch.other_batches() if bounds else []
+        # The lowest bound holds for the whole role, however the play is cut into batches.
+        only_counted = batch.other_batches() if bounds or batch.may_be_bounded else []
         for name in only_counted:
             admit(name, Outcome())
+        if not bounds:
+            hosts, only_counted = hosts[: len(own)], []
 
         spent = batch.removed_earlier
         left = max(min(bounds) - spent, 0) if bounds else None
         outcomes |= self.run_hosts(hosts, connections, Limits(connections.bound(concurrency), left, set(only_counted)))
         # In check mode the entries stay on the ports, where the later batches count them again.
-        batch.note_done(removed=0 if self._task.check_mode else self.count_removals(outcomes))
+        batch.note_done(removed=0 if self._task.check_mode else self.count_removals(outcomes), bounded=bool(bounds))
 
         general = self.general_findings(connections, own)
         if spent and any(f.code == "too_many_removals" for outcome in outcomes.values() for f in outcome.findings):

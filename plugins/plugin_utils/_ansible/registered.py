@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from .._data import Json
-from .._findings import CapoError, Finding, error, quoted
+from .._findings import CapoError, Finding, error, quoted, warning
 from .._run import summary
 from .._run.outcome import Outcome
 from .action import CONNECTION_SPEC
@@ -41,13 +41,19 @@ def outcome_of(variables: HostVariables, names: Iterable[str]) -> Json | None:
 
 
 def _passed_over(variables: HostVariables, registered: Mapping[str, Any]) -> Finding | None:
-    """An error if Ansible skipped a run_once task for all hosts by a condition that holds for this host."""
+    """Tells if Ansible skipped a run_once task for all hosts by a condition that holds for this host.
+
+    Ansible names only the first false condition. If this task inherits that one too, both are under the same `when`,
+    all of which this host has passed. Otherwise another condition may be false for this host.
+    """
+    if (condition := registered.get("false_condition")) is None:
+        return None
     with suppress(CapoError):  # The condition may use variables that only the skipped task had.
-        if "false_condition" in registered and variables.holds(registered["false_condition"]):
-            return error(
+        if variables.holds(condition):
+            return (error if variables.is_under(condition) else warning)(
                 "invalid_option",
                 "keyword when",
-                f"The condition {quoted(registered['false_condition'])} holds for this host, but the host was not "
+                f"The condition {quoted(condition)} holds for this host, but the host was not "
                 "handled: Ansible skips a run_once task for all hosts if its condition is false for the first one.",
                 "Choose the hosts with capo_hosts, --limit or the play's `hosts`, or put the condition on a role.",
             )

@@ -104,6 +104,10 @@ class HostVariables(Variables):
             remedy = "Write the `when` so that it can be evaluated for every host of the play."
             raise CapoError("invalid_option", f"host {self.host}", message, remedy) from None
 
+    def is_under(self, condition: Any) -> bool:
+        """Whether the running task has that `when`, of its own or inherited."""
+        return condition in self._task.conditions
+
     def _unrendered(self, name: str) -> Any:
         """AWX passes an unanswered survey question as `-e name=""`, which must not hide the value in group_vars."""
         hidden = _is_blank(self._task.extra_vars.get(name))

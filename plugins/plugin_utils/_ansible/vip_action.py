@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from contextlib import closing
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 from .._data import Json
@@ -34,6 +34,23 @@ from .reconcile_action import Outcomes
 from .variables import HostVariables
 
 _ALONE_ONLY = ["namespace", "state", "config", "allowed_cidrs"]
+
+
+@dataclass
+class _Hostless:
+    """The deleting clusters that have no host left."""
+
+    #: The first batch releases their reservations. Later batches only count their removals.
+    is_due: bool
+    targets: list[Target] = field(default_factory=list)
+    #: Their values of capo_max_removals.
+    bounds: list[int] = field(default_factory=list)
+    #: What is wrong with their variables.
+    unread: Outcome = field(default_factory=Outcome)
+
+    def has(self, report: ClusterReport) -> bool:
+        place = (report.cluster.namespace, report.cluster.name)
+        return any((target.host.key.namespace, target.host.cluster) == place for target in self.targets)
 
 
 class VipAction(PairsAction):
@@ -69,9 +86,19 @@ class VipAction(PairsAction):
         return super().execute(args)
 
     def reconcile_batch(self, batch: Batch, args: Json, connections: Connections) -> Json:
+        self._hostless = hostless = _Hostless(is_due=batch.is_first)
+        for variables in hostless_clusters(self.running) if args["hostless"] else ():
+            with failing_only(hostless.unread):
+                if (bound := self.max_removals(variables)) is not None:
+                    hostless.bounds.append(bound)
+                host = read_host(variables, args, self._loader)
+                hostless.targets += self.targets([(host, self.settings(args, variables))])
         result = super().reconcile_batch(batch, args, connections)
-        result["clusters"] = [_described(report) for report in self._result.clusters]
-        return self._with_hostless(batch, args, result) if args["hostless"] and batch.is_first else result
+        result["clusters"] = [_described(report) for report in self._result.clusters if not hostless.has(report)]
+        return self._with_hostless(batch, result) if args["hostless"] and hostless.is_due else result
+
+    def further_bounds(self) -> list[int]:
+        return list(self._hostless.bounds)
 
     def count_removals(self, outcomes: Outcomes) -> int:
         return super().count_removals(outcomes) + sum(len(report.removals) for report in self._result.clusters)
@@ -87,16 +114,15 @@ class VipAction(PairsAction):
             return plans_behind(changes, run, self.targets(as_pairs))
 
         vips = VipRun(run.connections, run.check_mode, run.concurrency, run.max_removals, Progress("vips"), earlier)
-        self._result: VipResult = vips.reconcile(self.targets(hosts), only_counted=counted)
+        hostless = self._hostless
+        clusters = hostless.targets if hostless.is_due or run.max_removals is not None else []
+        counted = counted if hostless.is_due else counted | {target.host.name for target in clusters}
+        self._result: VipResult = vips.reconcile(self.targets(hosts), clusters, counted)
         return self._result.outcomes
 
-    def _with_hostless(self, batch: Batch, args: Json, result: Json) -> Json:
-        unread, targets = Outcome(), []
-        for variables in hostless_clusters(self.running):
-            with failing_only(unread):
-                targets += self.targets([(read_host(variables, args, self._loader), self.settings(args, variables))])
-        with closing(Connections(args["api_timeout"])) as connections:
-            done = VipRun(connections, self._task.check_mode).reconcile([], targets)
+    def _with_hostless(self, batch: Batch, result: Json) -> Json:
+        unread, targets = self._hostless.unread, self._hostless.targets
+        done = replace(self._result, clusters=list(filter(self._hostless.has, self._result.clusters)))
         outcomes = [unread, *done.cluster_outcomes.values()]
         findings = [*(f for outcome in outcomes for f in outcome.findings), *self._notes_of_release(done)]
         if batch.hosts:

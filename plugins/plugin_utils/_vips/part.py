@@ -62,7 +62,7 @@ class Part:
 
     @property
     def shown(self) -> list[tuple[Target, Outcome]]:
-        return self.whole or [each for each in self.machines if each[0].host.name not in self.only_counted]
+        return [each for each in self.whole or self.machines if each[0].host.name not in self.only_counted]
 
     @property
     def keeps_reservation(self) -> bool:

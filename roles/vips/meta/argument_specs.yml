@@ -39,5 +39,6 @@ argument_specs:
         description: The name under which C(vips_config) is recorded. By default V(default).
         type: str
       capo_max_removals:
-        description: Stop before the first write if more entries than this would be removed. By default no bound.
+        description: >-
+          Stop before the first write if more pairs and floating IPs than this would be removed. By default no bound.
         type: raw
