@@ -107,7 +107,7 @@ def deployment(
 
     owner = create("MachineDeployment", name, cluster.object.as_owner(controller=False), selector)
     in_set = selector | {labels.SET_NAME: f"{name}-set"}
-    machine_set = create("MachineSet", f"{name}-set", owner.as_owner(), in_set)
+    machine_set = create("MachineSet", f"{name}-set", owner.as_owner(), selector)
     return Pool(cluster, owner, template, in_set, zones, cloud, machine_set)
 
 

@@ -103,7 +103,7 @@ CASES = {
     # Last, because the hosts stay failed.
     "after hosts have failed": ("e", {"tasks": [FAIL | {"when": among("abc")}, IMPORT | {"when": among("ae")}]}),
 }
-ADDRESSES = {name: f"10.6.0.{200 + number}" for number, name in enumerate(CASES)}
+ADDRESSES = {name: f"10.6.0.{60 + number}" for number, name in enumerate(CASES)}
 
 
 def on_fleet(*plays):
@@ -149,8 +149,8 @@ def test_every_role_keeps_to_its_condition_and_logs_in_once(site, ansible, watch
     wire = watch(cluster)
     names = ("address_pairs", "vips", "security_groups", "provider_id", "floating_ips", "report")
     variables = {
-        "address_pairs_extra": "10.6.0.200",
-        "vips_config": {"extra": ["10.6.0.201"]},
+        "address_pairs_extra": "10.6.0.60",
+        "vips_config": {"extra": ["10.6.0.61"]},
         "security_groups_extra": group,
         "capo_grace": 0,
         "capo_workload_kubeconfig": str(site.workload.server.kubeconfig),
@@ -161,7 +161,7 @@ def test_every_role_keeps_to_its_condition_and_logs_in_once(site, ansible, watch
 
     run = ansible.play({"roles": roles, "vars": variables}, "--tags", "ours")
     assert run.changed == hosts(machines[1:])
-    assert [machine.pairs() for machine in machines] == [[], *[["10.6.0.200", "10.6.0.201"]] * 2]
+    assert [machine.pairs() for machine in machines] == [[], *[["10.6.0.60", "10.6.0.61"]] * 2]
     assert [group in machine.groups() for machine in machines] == [False, True, True]
     assert [bool(provider_id_of(machine.infra)) for machine in machines] == [False, True, True]
     assert [bool(cluster.cloud.show("floatingip", each["id"])["port_id"]) for each in floating] == [False, True, True]
@@ -183,7 +183,7 @@ def test_the_report_covers_a_host_that_an_earlier_role_has_failed(site, ansible)
 
 
 def test_a_host_that_a_run_once_task_cannot_handle_fails_and_is_not_written_to(site, ansible):
-    cluster = site.cluster(managed_groups=False, annotations={PAIRS: "10.6.0.200"})
+    cluster = site.cluster(managed_groups=False, annotations={PAIRS: "10.6.0.60"})
     a, b, c, d, e, f = machines = [cluster.machine(name) for name in "abcdef"]
     ansible.use(cluster)
     ansible.write(f"host_vars/{a.host}.yml", {"wanted": True})

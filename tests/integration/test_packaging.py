@@ -140,7 +140,7 @@ def private_api(ansible, site):
     """Exercises what plugins/plugin_utils/_ansible/internals.py takes from ansible-core."""
     oak = site.cluster(managed_groups=False)
     a, b, c, d = machines = [oak.machine(name) for name in "abcd"]
-    elm = site.cluster("elm", annotations={"capo.networking/vips": "extra: [10.6.0.210]"}, managed_groups=False)
+    elm = site.cluster("elm", annotations={"capo.networking/vips": "extra: [10.6.0.70]"}, managed_groups=False)
     last = elm.machine()
     ansible.use(oak, elm)
     ansible.reconcile("--tags", "vips", capo_hosts=last.host)
@@ -154,7 +154,7 @@ def private_api(ansible, site):
     for cluster in (oak, elm):
         site.kube.delete("Secret", cluster.namespace, cluster.secret)
         group = f"capo_cluster_{cluster.namespace.replace('-', '_')}__{cluster.name}"
-        ansible.write(f"group_vars/{group}.yml", {"capo_cloud": cluster.name, "address_pairs_extra": "10.6.0.200"})
+        ansible.write(f"group_vars/{group}.yml", {"capo_cloud": cluster.name, "address_pairs_extra": "10.6.0.60"})
     clouds = ansible.write("own/clouds.yaml", {"clouds": {each.name: each.cloud.entry() for each in (oak, elm)}})
     common = {
         "hosts": "capo",
@@ -179,7 +179,7 @@ def private_api(ansible, site):
     ]
     playbook = str(ansible.write("private.yml", plays))
     run = ansible.playbook(playbook, fails=True, address_pairs_extra="", capo_max_removals=0)
-    assert [machine.pairs() for machine in machines] == [["10.6.0.200"]] * 3 + [[]]
+    assert [machine.pairs() for machine in machines] == [["10.6.0.60"]] * 3 + [[]]
     assert (run.changed, run.failed) == (hosts([a, b, c]), {d.host})
     assert "the host was not handled" in run.finding(d, "invalid_option")
     assert elm.cloud.find("port", description=mark) == []

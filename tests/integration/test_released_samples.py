@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.compatibility import files, samples
-from tests.compatibility.sample_fleet import SampleFleet
+from tests.compatibility.sample_fleet import CREATION_PAIR, SampleFleet
 from tests.fleet.load_balancers import borrowed_workload
 from tests.harness import Ansible
 
@@ -53,4 +53,10 @@ def test_withdrawing_takes_off_all_that_the_samples_hold_and_nothing_else(seen):
 
 
 def test_release_takes_off_all_but_what_the_specs_gave(seen):
-    assert seen.after_release == without_our_entries(seen)
+    # The samples say that the worker's specs had come to give two other pairs and one more group.
+    expected = without_our_entries(seen)
+    ports = expected["machines"]["worker"]["ports"]
+    ports[0]["pairs"] = sorted({*ports[0]["pairs"], "10.6.0.42", "10.6.0.43"} - {CREATION_PAIR})
+    for port in ports:
+        port["groups"] = sorted([*port["groups"], seen.groups["tagged-later"]])
+    assert seen.after_release == expected

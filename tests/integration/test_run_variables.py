@@ -8,7 +8,7 @@ from tests.fleet.floating import AddressPool, route_outside
 from tests.harness import Ansible
 from tests.integration.names import PAIRS, PAIRS_ONLY
 
-VIP = "10.6.0.200"
+VIP = "10.6.0.60"
 ROLE = "capo.networking.address_pairs"
 UNSEEN = "but the play saw no value"
 
@@ -20,7 +20,7 @@ def test_a_capo_hosts_that_the_play_cannot_see_is_refused(site, ansible, watch):
     group_vars = ansible.write("group_vars/all.yml", {"capo_serial": 1})
     assert ansible.reconcile(*PAIRS_ONLY).text.count(f"capo_serial: It is '1' for {first.host}, {UNSEEN}") == 1
     assert first.pairs() == second.pairs() == [VIP]
-    second.object.annotate({PAIRS: "10.6.0.201"})
+    second.object.annotate({PAIRS: "10.6.0.61"})
     wire.clear()
 
     ansible.write("group_vars/all.yml", {"capo_hosts": first.host})

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from copy import copy
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -195,8 +194,8 @@ class RunningTask:
 
     def variables_of(self, host: Any, extra_vars: Mapping[str, Any]) -> Mapping[str, Any]:
         """The variables that this task would have on that host, if the command line gave those extra variables."""
-        manager = copy(self._manager)
-        manager._extra_vars = extra_vars
+        manager = object.__new__(type(self._manager))  # Up to 2.18, copy() would drop the manager's loader.
+        vars(manager).update(vars(self._manager), _extra_vars=extra_vars)
         found = manager.get_vars(play=self._play, host=host, task=self._task, **self._host_lists())
         return {**found, **self._worker_variables}
 

@@ -69,9 +69,9 @@ def _plugin(auth: dict[str, str]) -> Any:
     application: Json = {key: value for key, value in auth.items() if key.startswith("application_credential_")}
     scope = {} if application else _scope(auth)
     if "token" in auth:
-        return v3.Token(url, auth["token"], **scope)
+        return v3.Token(url, token=auth["token"], **scope)
     if "password" in auth and (auth.keys() & {"username", "user_id"} or not application):
-        return v3.Password(url, auth["password"], **user, **scope)
+        return v3.Password(url, password=auth["password"], **user, **scope)
     return v3.ApplicationCredential(url, **application, **({} if "application_credential_id" in auth else user))
 
 
