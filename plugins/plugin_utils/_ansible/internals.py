@@ -72,6 +72,7 @@ class RunningTask:
         self._play = self._task.get_play()
         self._manager = self._task.get_variable_manager()
         self._inventory = self._manager._inventory
+        self._gathered: dict[tuple[Any, frozenset[str], str], Mapping[str, Any]] = {}
 
     def other_action(self, kind: Callable[..., AnyAction]) -> AnyAction:
         """An instance of another action plugin for this task."""
@@ -192,12 +193,19 @@ class RunningTask:
         found: Mapping[str, Any] = self._manager.get_vars(play=self._play, **self._host_lists())
         return found
 
-    def variables_of(self, host: Any, extra_vars: Mapping[str, Any]) -> Mapping[str, Any]:
-        """The variables that this task would have on that host, if the command line gave those extra variables."""
-        manager = object.__new__(type(self._manager))  # Up to 2.18, copy() would drop the manager's loader.
-        vars(manager).update(vars(self._manager), _extra_vars=extra_vars)
-        found = manager.get_vars(play=self._play, host=host, task=self._task, **self._host_lists())
-        return {**found, **self._worker_variables}
+    def variables_of(self, host: Any, without: frozenset[str] = frozenset()) -> Mapping[str, Any]:
+        """The variables that this task would have on that host, if the command line lacked those extra variables.
+
+        They are kept for the rest of the task, since gathering them costs more than planning for the host.
+        """
+        key = host, without, self._action._loader.get_basedir()
+        if key not in self._gathered:
+            extra_vars = {name: value for name, value in self.extra_vars.items() if name not in without}
+            manager = object.__new__(type(self._manager))  # Up to 2.18, copy() would drop the manager's loader.
+            vars(manager).update(vars(self._manager), _extra_vars=extra_vars)
+            found = manager.get_vars(play=self._play, host=host, task=self._task, **self._host_lists())
+            self._gathered[key] = {**found, **self._worker_variables}
+        return self._gathered[key]
 
     def importing_folders(self) -> list[str]:
         """The folders of the playbooks on the command line, if they hold variables that this play does not get.

@@ -87,7 +87,7 @@ class HostVariables(Variables):
         self._found = stand_in or task.find_host(host)
         if self._found is None:
             raise CapoError("unknown_host", f"host {quoted(host)}", "The inventory has no such host.", _LIST_HOSTS)
-        super().__init__(task, task.variables if own else task.variables_of(self._found, task.extra_vars))
+        super().__init__(task, task.variables if own else task.variables_of(self._found))
 
     def standing_for(self, host: str, own: Mapping[str, Any]) -> HostVariables:
         """These variables, for a machine that no inventory lists and that `own` describes."""
@@ -110,13 +110,8 @@ class HostVariables(Variables):
 
     def _unrendered(self, name: str) -> Any:
         """AWX passes an unanswered survey question as `-e name=""`, which must not hide the value in group_vars."""
-        hidden = _is_blank(self._task.extra_vars.get(name))
-        return (self._without_blank_extra_vars if hidden else self.raw).get(name)
-
-    @cached_property
-    def _without_blank_extra_vars(self) -> Mapping[str, Any]:
-        answered = {name: value for name, value in self._task.extra_vars.items() if not _is_blank(value)}
-        return self._task.variables_of(self._found, answered)
+        blank = frozenset(each for each, value in self._task.extra_vars.items() if _is_blank(value))
+        return (self._task.variables_of(self._found, without=blank) if name in blank else self.raw).get(name)
 
 
 def _is_blank(value: Any) -> bool:
