@@ -8,10 +8,10 @@ from ..plugin_utils._ansible.machine_action import MACHINE_SPEC, MachineAction, 
 from ..plugin_utils._ansible.progress import Progress
 from ..plugin_utils._ansible.reconcile_action import Limits, Outcomes
 from ..plugin_utils._ansible.variables import HostVariables
-from ..plugin_utils._data import Json
-from ..plugin_utils._fleet.annotation_keys import WOKEN_FOR
 from ..plugin_utils._floating_ips.plan import Settings
 from ..plugin_utils._floating_ips.run import reconcile_floating_ips
+from ..plugin_utils._model.annotation_keys import WOKEN_FOR
+from ..plugin_utils._model.data import Json
 from ..plugin_utils._run.connections import Connections
 from ..plugin_utils._run.hosts import Host
 

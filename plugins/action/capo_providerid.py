@@ -8,7 +8,7 @@ from ..plugin_utils._ansible.machine_action import MACHINE_SPEC, MachineAction, 
 from ..plugin_utils._ansible.progress import Progress
 from ..plugin_utils._ansible.reconcile_action import Limits, Outcomes
 from ..plugin_utils._ansible.variables import HostVariables
-from ..plugin_utils._data import Json
+from ..plugin_utils._model.data import Json
 from ..plugin_utils._provider_id.plan import Settings
 from ..plugin_utils._provider_id.run import reconcile_provider_ids
 from ..plugin_utils._run.connections import Connections

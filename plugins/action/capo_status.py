@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ..plugin_utils._ansible.action import Action
 from ..plugin_utils._ansible.registered import REGISTERED_SPEC, outcome_of
-from ..plugin_utils._data import Json
-from ..plugin_utils._findings import Finding
+from ..plugin_utils._model.data import Json
+from ..plugin_utils._model.findings import Finding
 
 
 class ActionModule(Action):

@@ -9,11 +9,10 @@ from ansible.utils.display import Display
 from ..plugin_utils._ansible.action import Action
 from ..plugin_utils._ansible.registered import REGISTERED_SPEC, outcome_of
 from ..plugin_utils._ansible.reporting import registered_material
-from ..plugin_utils._data import Json
-from ..plugin_utils._findings import printable
-from ..plugin_utils._report import files
-from ..plugin_utils._report.document import assemble
-from ..plugin_utils._run import summary
+from ..plugin_utils._model.data import Json
+from ..plugin_utils._model.findings import printable
+from ..plugin_utils._reporting import files, summary
+from ..plugin_utils._reporting.document import assemble
 
 
 class ActionModule(Action):

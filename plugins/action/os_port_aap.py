@@ -7,7 +7,7 @@ from typing import ClassVar
 from ..plugin_utils._ansible.field_action import FIELD_SPEC
 from ..plugin_utils._ansible.pairs_action import PairsAction
 from ..plugin_utils._ansible.variables import HostVariables
-from ..plugin_utils._data import Json
+from ..plugin_utils._model.data import Json
 from ..plugin_utils._pairs.field import DEFAULT_LIMIT, AddressPairs
 from ..plugin_utils._plan.field import Settings
 

@@ -6,8 +6,8 @@ from typing import ClassVar
 
 from ..plugin_utils._ansible.field_action import FIELD_SPEC, FieldAction
 from ..plugin_utils._ansible.variables import HostVariables
-from ..plugin_utils._data import Json
 from ..plugin_utils._groups.field import SecurityGroups
+from ..plugin_utils._model.data import Json
 from ..plugin_utils._plan.field import Settings
 
 

@@ -89,13 +89,13 @@ from ansible.utils.display import Display
 
 from ..plugin_utils._ansible.request_log import show_request_warnings
 from ..plugin_utils._ansible.values import inert, plain
-from ..plugin_utils._data import Json
+from ..plugin_utils._clients.kube.api import KubeApi
+from ..plugin_utils._clients.kube.options import with_environment
 from ..plugin_utils._events.copies import rejoin_original
-from ..plugin_utils._findings import CapoError, quoted, warning
 from ..plugin_utils._inventory import config, failures, naming
 from ..plugin_utils._inventory.hosts import Selection, describe_fleet
-from ..plugin_utils._kube.api import KubeApi
-from ..plugin_utils._kube.options import with_environment
+from ..plugin_utils._model.data import Json
+from ..plugin_utils._model.findings import CapoError, quoted, warning
 
 
 class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):

@@ -48,8 +48,8 @@ from ansible.plugins.lookup import LookupBase
 from ..plugin_utils._ansible import internals
 from ..plugin_utils._ansible.play_variables import pattern_of
 from ..plugin_utils._ansible.values import plain
-from ..plugin_utils._findings import error, quoted
 from ..plugin_utils._inventory import failures, naming
+from ..plugin_utils._model.findings import error, quoted
 
 
 class LookupModule(LookupBase):

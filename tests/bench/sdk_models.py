@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from plugins.plugin_utils._openstack.resources import Port
+from plugins.plugin_utils._model.resources import Port
 
 
 def measure(network_proxy: Any, network_id: str) -> tuple[float, float]:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from plugins.plugin_utils._findings import Finding, error, info, warning
-from plugins.plugin_utils._report.detail import entry
-from plugins.plugin_utils._report.document import Material, Subject, assemble
+from plugins.plugin_utils._model.findings import Finding, error, info, warning
+from plugins.plugin_utils._reporting.detail import entry
+from plugins.plugin_utils._reporting.document import Material, Subject, assemble
 
 Json = dict[str, Any]
 

@@ -7,12 +7,12 @@ from contextlib import ExitStack, closing, contextmanager
 import pytest
 import yaml
 
+from plugins.plugin_utils._clients.http import ApiError
+from plugins.plugin_utils._clients.kube.api import KubeApi
 from plugins.plugin_utils._events import aspects
 from plugins.plugin_utils._events.tracker import Tracker
 from plugins.plugin_utils._events.watch import Subject, Watch
-from plugins.plugin_utils._http import ApiError
-from plugins.plugin_utils._kube import kinds
-from plugins.plugin_utils._kube.api import KubeApi
+from plugins.plugin_utils._model import kinds
 from tests.fleet import Site, credentials
 from tests.fleet.floating import AddressPool
 from tests.fleet.load_balancers import borrowed_workload
@@ -44,7 +44,7 @@ def wait_for_watch(caplog, kind, word):
 
 @pytest.fixture(autouse=True)
 def own_environment(monkeypatch, caplog):
-    monkeypatch.setattr("plugins.plugin_utils._kube.options.with_environment", dict)
+    monkeypatch.setattr("plugins.plugin_utils._clients.kube.options.with_environment", dict)
     caplog.set_level("INFO", "capo.networking.capo_events")
 
 

@@ -4,7 +4,7 @@ import html
 import json
 import re
 
-from plugins.plugin_utils._report import page
+from plugins.plugin_utils._reporting import page
 from tests.harness import browser
 from tests.harness.reports import made_up_report
 

@@ -6,10 +6,10 @@ import pytest
 
 from plugins.plugin_utils._audit import erasure, explain, hazards
 from plugins.plugin_utils._audit.networks import NetworkView
-from plugins.plugin_utils._findings import CapoError
-from plugins.plugin_utils._fleet.records import MachineKey
-from plugins.plugin_utils._openstack.resources import Port, Subnet
-from plugins.plugin_utils._report.detail import entry
+from plugins.plugin_utils._model.findings import CapoError
+from plugins.plugin_utils._model.machine import MachineKey
+from plugins.plugin_utils._model.resources import Port, Subnet
+from plugins.plugin_utils._reporting.detail import entry
 from plugins.plugin_utils._vips.records import Vip, Wish
 
 VIP = ip_network("10.6.0.40")

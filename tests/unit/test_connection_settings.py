@@ -5,12 +5,12 @@ import sys
 
 import pytest
 
-from plugins.plugin_utils._findings import CapoError
-from plugins.plugin_utils._kube import access
-from plugins.plugin_utils._kube.kubeconfig import document_of
-from plugins.plugin_utils._openstack import login
-from plugins.plugin_utils._openstack.credentials import TenantCredential
-from plugins.plugin_utils._proxy import is_exempt
+from plugins.plugin_utils._clients.kube import access
+from plugins.plugin_utils._clients.kube.kubeconfig import document_of
+from plugins.plugin_utils._clients.openstack import login
+from plugins.plugin_utils._clients.openstack.credentials import TenantCredential
+from plugins.plugin_utils._clients.proxy import is_exempt
+from plugins.plugin_utils._model.findings import CapoError
 
 # It gives a new token on each run, and fails on the third. Its log keeps what it was told.
 PLUGIN = """

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from plugins.plugin_utils._fleet import annotation_keys
-from plugins.plugin_utils._groups.parser import parse_groups
-from plugins.plugin_utils._openstack.resources import Group
-from plugins.plugin_utils._pairs.addresses import key_of
-from plugins.plugin_utils._pairs.parser import parse_pairs
-from plugins.plugin_utils._plan.syntax import DeclarationError
+from plugins.plugin_utils._model import annotation_keys
+from plugins.plugin_utils._model.addresses import key_of
+from plugins.plugin_utils._model.resources import Group
+from plugins.plugin_utils._parsing.groups import parse_groups
+from plugins.plugin_utils._parsing.pairs import parse_pairs
+from plugins.plugin_utils._parsing.syntax import DeclarationError
 
 OWN_MAC = "fa:16:3e:00:00:01"
 ID = "3f6c2a0e-5d1b-4c7e-9a42-0b8d6e1f7c35"

@@ -5,9 +5,9 @@ from email.utils import formatdate
 
 import pytest
 
-from plugins.plugin_utils import _endpoint
-from plugins.plugin_utils._endpoint import Endpoint
-from plugins.plugin_utils._http import ApiError, NoReplyError, Reply, without_userinfo
+from plugins.plugin_utils._clients import endpoint as endpoint_module
+from plugins.plugin_utils._clients.endpoint import Endpoint
+from plugins.plugin_utils._clients.http import ApiError, NoReplyError, Reply, without_userinfo
 
 OK, STALL, BROKEN = Reply(200, b"{}"), NoReplyError("timed out", timed_out=True), NoReplyError("bad record mac")
 UNTRUSTED = NoReplyError("certificate verify failed", lasting=True)
@@ -39,8 +39,8 @@ class Clock:
 @pytest.fixture(autouse=True)
 def clock(monkeypatch):
     clock = Clock()
-    monkeypatch.setattr(_endpoint, "sleep", clock.sleep)
-    monkeypatch.setattr(_endpoint, "monotonic", lambda: clock.now)
+    monkeypatch.setattr(endpoint_module, "sleep", clock.sleep)
+    monkeypatch.setattr(endpoint_module, "monotonic", lambda: clock.now)
     return clock
 
 

@@ -15,11 +15,11 @@ from plugins.plugin_utils._events.retries import Retries
 from plugins.plugin_utils._events.settings import Settings, inventory_argument, read_settings
 from plugins.plugin_utils._events.tracker import Seen, Tracker
 from plugins.plugin_utils._events.variables import by_cluster
-from plugins.plugin_utils._findings import CapoError
 from plugins.plugin_utils._inventory.hosts import Selection
-from plugins.plugin_utils._kube import kinds
+from plugins.plugin_utils._model import kinds
+from plugins.plugin_utils._model.findings import CapoError
+from plugins.plugin_utils._parsing.vips import parse_config
 from plugins.plugin_utils._vips import workload
-from plugins.plugin_utils._vips.config import parse_config
 
 OAK, ELM = ("team", "oak"), ("team", "elm")
 BARE = {"metadata": {"namespace": "team", "name": "a-floating-ip-address", "creationTimestamp": "2026-01-01T00:00:00Z"}}

@@ -8,11 +8,11 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from plugins.plugin_utils._clients.kube.api import KubeApi
 from plugins.plugin_utils._events import aspects, observer, source, watch
 from plugins.plugin_utils._events.settings import Settings
 from plugins.plugin_utils._events.tracker import Tracker
-from plugins.plugin_utils._kube import kinds
-from plugins.plugin_utils._kube.api import KubeApi
+from plugins.plugin_utils._model import kinds
 
 TOKEN = "a-token-for-the-script"
 EXPIRED = {"kind": "Status", "code": 410, "message": "too old"}

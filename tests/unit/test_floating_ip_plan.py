@@ -2,12 +2,12 @@ from dataclasses import replace
 
 import pytest
 
-from plugins.plugin_utils._fleet.records import Annotated, FloatingIPRequest, Machine, MachineKey, MachinePort, Ref
 from plugins.plugin_utils._floating_ips.claims import Claim, Ledger
 from plugins.plugin_utils._floating_ips.network import Network
 from plugins.plugin_utils._floating_ips.plan import Plan, Settings, Situation, plan_floating_ip
-from plugins.plugin_utils._kube import kinds
-from plugins.plugin_utils._openstack.resources import FloatingIP, Port
+from plugins.plugin_utils._model import kinds
+from plugins.plugin_utils._model.machine import Annotated, FloatingIPRequest, Machine, MachineKey, MachinePort, Ref
+from plugins.plugin_utils._model.resources import FloatingIP, Port
 
 ADDRESS = "203.0.113.9"
 CLAIM = Claim(Ref(kinds.ADDRESS_CLAIM, "team", "md-floating-ip-address"), "uid-1", ADDRESS)

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from plugins.plugin_utils._groups.rules import GroupRules
-from plugins.plugin_utils._openstack.resources import Group, Port
+from plugins.plugin_utils._model.resources import Group, Port
 from plugins.plugin_utils._plan.rules import Claim
 
 UID = "3f6c2a0e-5d1b-4c7e-9a42-0b8d6e1f7c35"

@@ -7,7 +7,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from plugins.plugin_utils._fleet.records import (
+from plugins.plugin_utils._clients.http import ApiError
+from plugins.plugin_utils._clients.openstack.surroundings import Index
+from plugins.plugin_utils._model import kinds
+from plugins.plugin_utils._model.machine import (
     Annotated,
     Machine,
     MachineKey,
@@ -17,15 +20,12 @@ from plugins.plugin_utils._fleet.records import (
     Spec,
     Template,
 )
-from plugins.plugin_utils._http import ApiError
-from plugins.plugin_utils._kube import kinds
-from plugins.plugin_utils._openstack.resources import Port, Subnet
-from plugins.plugin_utils._openstack.surroundings import Index
+from plugins.plugin_utils._model.record import PortRecord, RecordEdit
+from plugins.plugin_utils._model.resources import Port, Subnet
 from plugins.plugin_utils._pairs.field import AddressPairs
 from plugins.plugin_utils._plan.field import Neighbours, Settings
 from plugins.plugin_utils._plan.machine import Situation, plan_machine
 from plugins.plugin_utils._plan.order import in_write_order
-from plugins.plugin_utils._plan.record import PortRecord, RecordEdit
 from plugins.plugin_utils._plan.release import plan_removal
 from plugins.plugin_utils._run.write_log import WriteLog
 

@@ -4,9 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from plugins.plugin_utils._fleet.objects import Listing
-from plugins.plugin_utils._fleet.reader import read_all
-from plugins.plugin_utils._http import ApiError
+from plugins.plugin_utils._clients.http import ApiError
+from plugins.plugin_utils._reading.objects.listing import Listing
+from plugins.plugin_utils._reading.objects.machines import read_all
 
 SET_LABEL, DEPLOYMENT_LABEL = "cluster.x-k8s.io/set-name", "cluster.x-k8s.io/deployment-name"
 IN_SET = [{"apiVersion": "cluster.x-k8s.io/v1beta1", "kind": "MachineSet", "name": "set"}]

@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from plugins.plugin_utils._openstack.resources import Port
-from plugins.plugin_utils._openstack.surroundings import Index
-from plugins.plugin_utils._pairs.addresses import is_key
+from plugins.plugin_utils._clients.openstack.surroundings import Index
+from plugins.plugin_utils._model import record
+from plugins.plugin_utils._model.addresses import is_key
+from plugins.plugin_utils._model.record import PortRecord
+from plugins.plugin_utils._model.resources import Port
 from plugins.plugin_utils._pairs.rules import PairRules
-from plugins.plugin_utils._plan import record
 from plugins.plugin_utils._plan.field import Neighbours
 from plugins.plugin_utils._plan.port import PortCase, plan_port
-from plugins.plugin_utils._plan.record import PortRecord
 
 A, B, C, POD_RANGE = "10.6.0.50", "10.6.0.51", "10.6.0.52", "10.244.1.0/24"
 CLUSTER, VARIABLE = "annotation:Cluster/oak", "variable:default"

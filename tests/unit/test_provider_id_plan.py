@@ -3,16 +3,16 @@ from datetime import datetime, timezone
 
 import pytest
 
-from plugins.plugin_utils._findings import error
-from plugins.plugin_utils._fleet.attachments import registration_of
-from plugins.plugin_utils._fleet.chain import Chain, Link
-from plugins.plugin_utils._fleet.grace import within_grace
-from plugins.plugin_utils._fleet.records import Machine, MachineKey, Ref, Registration
-from plugins.plugin_utils._kube import kinds
-from plugins.plugin_utils._openstack.resources import Port
+from plugins.plugin_utils._model import kinds
+from plugins.plugin_utils._model.findings import error
+from plugins.plugin_utils._model.machine import Machine, MachineKey, Ref, Registration
+from plugins.plugin_utils._model.resources import Port
+from plugins.plugin_utils._planning.grace import within_grace
 from plugins.plugin_utils._provider_id.nodes import Node
 from plugins.plugin_utils._provider_id.plan import Settings, Situation, plan_from_objects, plan_provider_id
 from plugins.plugin_utils._provider_id.value import ProviderID
+from plugins.plugin_utils._reading.objects.attachments import registration_of
+from plugins.plugin_utils._reading.objects.chain import Chain, Link
 
 NOW = datetime(2025, 1, 1, 12, tzinfo=timezone.utc).timestamp()
 OLD, NEW = "2025-01-01T11:00:00Z", "2025-01-01T11:59:00Z"

@@ -8,13 +8,14 @@ from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 import pytest
 
-from plugins.plugin_utils import _endpoint, _reply_bounds
-from plugins.plugin_utils._http import ApiError, NoReplyError
-from plugins.plugin_utils._kube import kinds
-from plugins.plugin_utils._kube.api import KubeApi
-from plugins.plugin_utils._openstack.cloud import Cloud
-from plugins.plugin_utils._openstack.credentials import TenantCredential
-from plugins.plugin_utils._threads import Turnstile
+from plugins.plugin_utils._clients import endpoint as endpoint_module
+from plugins.plugin_utils._clients import reply_bounds
+from plugins.plugin_utils._clients.http import ApiError, NoReplyError
+from plugins.plugin_utils._clients.kube.api import KubeApi
+from plugins.plugin_utils._clients.openstack.cloud import Cloud
+from plugins.plugin_utils._clients.openstack.credentials import TenantCredential
+from plugins.plugin_utils._clients.threads import Turnstile
+from plugins.plugin_utils._model import kinds
 
 OK = b"HTTP/1.1 200 OK\r\n"
 GZIPPED = OK + b"Content-Encoding: gzip\r\n\r\n"
@@ -47,9 +48,9 @@ def log_in_by_proxy(url, monkeypatch):
     ],
 )
 def test_an_endless_reply_is_given_up(client, head, piece, bound, cause, monkeypatch):
-    monkeypatch.setattr(_reply_bounds, *bound)
-    monkeypatch.setattr(_endpoint, "sleep", lambda _seconds: None)
-    monkeypatch.setattr(_reply_bounds, "_overdue", {})
+    monkeypatch.setattr(reply_bounds, *bound)
+    monkeypatch.setattr(endpoint_module, "sleep", lambda _seconds: None)
+    monkeypatch.setattr(reply_bounds, "_overdue", {})
 
     class Endless(StreamRequestHandler):
         def handle(self):
@@ -78,10 +79,10 @@ def test_overdue_replies_do_not_pile_up_and_hold_back_no_other_client():
 
     for _ in range(20):
         with pytest.raises(NoReplyError):
-            _reply_bounds.within_deadline(endless, 0.001, "a tenant")
-    assert _reply_bounds.within_deadline(lambda: "reply", 30, "another tenant") == "reply"
+            reply_bounds.within_deadline(endless, 0.001, "a tenant")
+    assert reply_bounds.within_deadline(lambda: "reply", 30, "another tenant") == "reply"
     server_stops.set()
     for thread in started:
         thread.join()
     assert len(started) == 4
-    assert _reply_bounds.within_deadline(lambda: "reply", 30, "a tenant") == "reply"
+    assert reply_bounds.within_deadline(lambda: "reply", 30, "a tenant") == "reply"

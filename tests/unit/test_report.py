@@ -8,11 +8,11 @@ from xml.etree import ElementTree
 import pytest
 
 from plugins.plugin_utils._ansible.reporting import registered_material
-from plugins.plugin_utils._findings import CapoError
-from plugins.plugin_utils._report import files, gate, junit, markdown, page, wording
-from plugins.plugin_utils._report.detail import entry
-from plugins.plugin_utils._report.document import Material, Subject, assemble, merged_ports
-from plugins.plugin_utils._report.grid import grid_of
+from plugins.plugin_utils._model.findings import CapoError
+from plugins.plugin_utils._reporting import files, gate, junit, markdown, page, wording
+from plugins.plugin_utils._reporting.detail import entry
+from plugins.plugin_utils._reporting.document import Material, Subject, assemble, merged_ports
+from plugins.plugin_utils._reporting.grid import grid_of
 from tests.harness.reports import made_up_report
 
 HOSTILE = "a|b\n# c <i>]]> [d](https://example.org) @all `e` \x00\ud800"

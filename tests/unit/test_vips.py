@@ -6,16 +6,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from plugins.plugin_utils._findings import error
-from plugins.plugin_utils._fleet.records import Machine, MachineKey, MachinePort
-from plugins.plugin_utils._openstack.resources import Port, Subnet
+from plugins.plugin_utils._model.findings import error
+from plugins.plugin_utils._model.machine import Machine, MachineKey, MachinePort
+from plugins.plugin_utils._model.resources import Port, Subnet
 from plugins.plugin_utils._pairs.rules import PairRules
+from plugins.plugin_utils._parsing.syntax import DeclarationError
+from plugins.plugin_utils._parsing.vips import VipSettings, parse_config
 from plugins.plugin_utils._plan.field import Neighbours
 from plugins.plugin_utils._plan.port import PortCase, plan_port
-from plugins.plugin_utils._plan.syntax import DeclarationError
 from plugins.plugin_utils._run.management import Namespace
 from plugins.plugin_utils._vips.cluster import read_cluster
-from plugins.plugin_utils._vips.config import VipSettings, parse_config
 from plugins.plugin_utils._vips.pools import Advertisement, Pool
 from plugins.plugin_utils._vips.records import Cluster, FloatingIp, Networks, Wish, Wishes
 from plugins.plugin_utils._vips.reservations import plan_reservations, removals_of

@@ -12,11 +12,11 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from .._data import Json
-from .._findings import CapoError, Finding, condensed
-from .._kube import options as kube_options
-from .._openstack import credentials
-from .._report import files
+from .._clients.kube import options as kube_options
+from .._clients.openstack import credentials
+from .._model.data import Json
+from .._model.findings import CapoError, Finding, condensed
+from .._reporting import files
 from .internals import RunningTask
 from .request_log import show_request_warnings
 from .values import plain

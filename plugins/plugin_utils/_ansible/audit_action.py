@@ -12,16 +12,16 @@ from ansible.utils.display import Display
 from .._audit import erasure
 from .._audit.plans import Work, make_plans
 from .._audit.run import Questions, audit
-from .._data import Json
-from .._findings import CapoError, Finding, condensed, error, has_error, quoted
-from .._fleet.records import MachineKey
 from .._inventory.hosts import Selection, describe_fleet
-from .._report import files, gate, wording
-from .._report.document import Subject, assemble
+from .._model import ranges
+from .._model.data import Json
+from .._model.findings import CapoError, Finding, condensed, error, has_error, quoted
+from .._model.machine import MachineKey
+from .._reporting import files, gate, wording
+from .._reporting.document import Subject, assemble
 from .._run.connections import Connections
 from .._run.hosts import Host, Origin
 from .._run.outcome import Outcome, failing_only
-from .._vips import ranges
 from .action import CONNECTION_SPEC
 from .field_action import refuse_options
 from .fleet_action import FleetAction

@@ -13,7 +13,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from .._findings import CapoError, Finding, quoted
+from .._model.findings import CapoError, Finding, quoted
 from .._run.outcome import Outcome
 from .internals import RunningTask
 from .journal import Journal

@@ -6,11 +6,11 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from .._data import Json
-from .._findings import CapoError, quoted, some_of
-from .._openstack.credentials import OperatorCredential
+from .._clients.openstack.credentials import OperatorCredential
+from .._model.data import Json
+from .._model.findings import CapoError, quoted, some_of
+from .._parsing.syntax import DeclarationError
 from .._plan.field import AnyField, Settings, Unrenderable
-from .._plan.syntax import DeclarationError
 from .._run.alone import PortsRun, State
 from .._run.connections import Connections
 from .._run.fleet import FleetRun

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
-from .._data import Json
-from .._findings import CapoError, Finding
-from .._fleet.records import MachineKey
-from .._report.detail import detail_of
+from .._model.data import Json
+from .._model.findings import CapoError, Finding
+from .._model.machine import MachineKey
+from .._reporting.detail import detail_of
 from .._run.connections import Connections
 from .._run.hosts import Host
 from .._run.outcome import Outcome

@@ -8,11 +8,11 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 
-from .._data import Json
-from .._findings import CapoError, some_of
-from .._fleet.records import MachineKey
-from .._kube import options as kube_options
-from .._openstack.credentials import OPTION_SPEC
+from .._clients.kube import options as kube_options
+from .._clients.openstack.credentials import OPTION_SPEC
+from .._model.data import Json
+from .._model.findings import CapoError, some_of
+from .._model.machine import MachineKey
 from .._run.hosts import Host, Origin
 from .values import plain
 from .variables import HostVariables

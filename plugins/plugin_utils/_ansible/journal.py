@@ -9,7 +9,7 @@ from __future__ import annotations
 import hashlib
 import json
 
-from .._data import Json
+from .._model.data import Json
 from .internals import run_folder
 
 

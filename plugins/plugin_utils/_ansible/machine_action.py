@@ -6,9 +6,9 @@ from contextlib import closing
 from dataclasses import replace
 from typing import ClassVar
 
-from .._data import Json
-from .._findings import CapoError
-from .._fleet.grace import DEFAULT_GRACE
+from .._model.data import Json
+from .._model.findings import CapoError
+from .._planning.grace import DEFAULT_GRACE
 from .._run.connections import DEFAULT_CONCURRENCY, Connections
 from .._run.hosts import Host, Origin
 from .action import CONNECTION_SPEC

@@ -5,12 +5,12 @@ from __future__ import annotations
 from functools import cached_property
 from typing import Any
 
-from .._data import Json
+from .._model.data import Json
+from .._parsing.vips import VipSettings
 from .._plan.field import Settings, Unrenderable
 from .._run.fleet import FleetRun
 from .._run.hosts import Host
 from .._run.outcome import Outcome
-from .._vips.config import VipSettings
 from .._vips.part import Target
 from .._vips.run import sparing_vips
 from .field_action import FieldAction

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .._findings import CapoError, Finding, error, quoted
+from .._model.findings import CapoError, Finding, error, quoted
 from .internals import RunningTask
 from .journal import Journal
 from .variables import HostVariables, PlayVariables, RenderError

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from .._data import Json
+from .._model.data import Json
 from .._run.fleet import FleetRun
 from .._run.machine import MachineJob
 from .._run.witness import Witness

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._data import Json
-from .._findings import warning
+from .._model.data import Json
+from .._model.findings import warning
 from .._run.connections import Connections
 from .._run.hosts import Host
 from .._run.outcome import Outcome, failing_only

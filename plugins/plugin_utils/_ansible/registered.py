@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from .._data import Json
-from .._findings import CapoError, Finding, error, quoted, warning
-from .._run import summary
+from .._model.data import Json
+from .._model.findings import CapoError, Finding, error, quoted, warning
+from .._reporting import summary
 from .._run.outcome import Outcome
 from .action import CONNECTION_SPEC
 from .values import plain

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from .._data import Json
-from .._findings import Finding
-from .._report.document import Material, Subject
+from .._model.data import Json
+from .._model.findings import Finding
+from .._reporting.document import Material, Subject
 from .registered import results_of
 from .values import plain
 from .variables import HostVariables

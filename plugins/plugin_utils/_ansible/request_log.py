@@ -6,7 +6,7 @@ import logging
 
 from ansible.utils.display import Display
 
-from .._endpoint import log
+from .._clients.endpoint import log
 
 
 class _Warnings(logging.Handler):

@@ -11,7 +11,7 @@ from typing import Any
 from ansible.errors import AnsibleError
 from ansible.module_utils.parsing.convert_bool import boolean
 
-from .._findings import CapoError, quoted
+from .._model.findings import CapoError, quoted
 from .internals import Renderer, RunningTask
 from .values import inert, plain
 

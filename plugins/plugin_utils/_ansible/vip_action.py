@@ -7,12 +7,12 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
-from .._data import Json
-from .._findings import CapoError, Finding, has_error, info, some_of
-from .._fleet.records import MachineKey
+from .._model.data import Json
+from .._model.findings import CapoError, Finding, has_error, info, some_of
+from .._model.machine import MachineKey
 from .._pairs.field import DEFAULT_LIMIT, AddressPairs
 from .._plan.field import Settings
-from .._report.detail import reservation_changes
+from .._reporting.detail import reservation_changes
 from .._run.connections import Connections
 from .._run.fleet import FleetRun
 from .._run.hosts import Host, Origin

@@ -6,13 +6,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .._data import Json, dig
-from .._findings import CapoError, Finding, quoted, some_of, warning
-from .._fleet.objects import Objects, owner_named
-from .._fleet.records import Machine, Ref
-from .._kube import kinds
-from .._openstack.resources import Port
-from .._pairs import addresses
+from .._model import addresses, kinds
+from .._model.data import Json, dig
+from .._model.findings import CapoError, Finding, quoted, some_of, warning
+from .._model.machine import Machine, Ref
+from .._model.resources import Port
+from .._reading.objects.listing import Objects, owner_named
 from .hazards import staying
 
 _OLDEST_SUPPORTED = (0, 10)

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from .._data import Json
-from .._findings import some_of
-from .._fleet.records import MachineKey
-from .._openstack.resources import Port
-from .._pairs import addresses
-from .._plan import sources
-from .._vips import passing, ranges
-from .._vips.ranges import Network
+from .._model import addresses, ranges, sources
+from .._model.data import Json
+from .._model.findings import some_of
+from .._model.machine import MachineKey
+from .._model.ranges import Network
+from .._model.resources import Port
+from .._vips import passing
 from .._vips.records import Vip
 from .hazards import staying
 from .networks import NetworkView

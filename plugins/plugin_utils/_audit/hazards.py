@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from ipaddress import IPv4Network, IPv6Network, collapse_addresses
 
-from .._data import Json
-from .._findings import Finding, error, info, some_of, warning
-from .._openstack.resources import Port
-from .._vips import passing, ranges
-from .._vips.ranges import Network
+from .._model import ranges
+from .._model.data import Json
+from .._model.findings import Finding, error, info, some_of, warning
+from .._model.ranges import Network
+from .._model.resources import Port
+from .._vips import passing
 from .networks import NetworkView
 
 _NEARLY_FULL = 0.8

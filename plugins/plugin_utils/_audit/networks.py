@@ -6,11 +6,12 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from .._openstack.neutron import Neutron
-from .._openstack.resources import Port, Subnet
+from .._clients.openstack.neutron import Neutron
+from .._model import ranges
+from .._model.ranges import Network
+from .._model.resources import Port, Subnet
 from .._pairs.rules import kind_of
-from .._vips import passing, ranges
-from .._vips.ranges import Network
+from .._vips import passing
 
 
 @dataclass(frozen=True)

@@ -8,18 +8,18 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from .._data import Json
-from .._findings import Finding, info, some_of
-from .._fleet.records import Machine
-from .._openstack.resources import Port
+from .._model import sources
+from .._model.data import Json
+from .._model.findings import Finding, info, some_of
+from .._model.machine import Machine
+from .._model.resources import Port
 from .._pairs.field import AddressPairs
-from .._plan import sources
+from .._parsing.syntax import DeclarationError
 from .._plan.field import AnyField, Neighbours
 from .._plan.machine import Situation, read
 from .._plan.port import PortCase
 from .._plan.rules import Claim
-from .._plan.syntax import DeclarationError
-from .._report import detail
+from .._reporting import detail
 from .._run.machine import MachineJob
 
 _SUFFIX = "adopted"

@@ -5,22 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from .._data import Json
-from .._findings import Finding, has_error
-from .._fleet.records import Machine
-from .._openstack.credentials import Credential
-from .._openstack.resources import Port
+from .._clients.openstack.credentials import Credential
+from .._clients.threads import grouped, in_parallel
+from .._model import ranges
+from .._model.data import Json
+from .._model.findings import Finding, has_error
+from .._model.machine import Machine
+from .._model.ranges import Network
+from .._model.resources import Port
 from .._pairs.field import DEFAULT_LIMIT
-from .._report.detail import detail_of, reservation_changes
-from .._report.document import ClusterName, Material, Subject, merged_ports
+from .._reporting.detail import detail_of, reservation_changes
+from .._reporting.document import ClusterName, Material, Subject, merged_ports
 from .._run.connections import Connections
 from .._run.hosts import Host
 from .._run.machine import GONE, MachineJob
 from .._run.outcome import Outcome, failing_only
 from .._run.visits import PARALLEL_SITES
-from .._threads import grouped, in_parallel
-from .._vips import ranges
-from .._vips.ranges import Network
 from .._vips.records import Vip
 from . import erasure, explain, hazards
 from .explain import Answer

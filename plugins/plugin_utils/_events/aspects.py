@@ -9,10 +9,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from .._data import Json, dig
-from .._fleet import annotation_keys as keys
-from .._fleet.objects import is_openstack, parent_of
-from .._kube import kinds
+from .._model import annotation_keys as keys
+from .._model import kinds
+from .._model.data import Json, dig
+from .._reading.objects.listing import is_openstack, parent_of
 from .._vips import workload
 
 _CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name"

@@ -12,7 +12,7 @@ import stat
 from collections.abc import Mapping
 from pathlib import Path
 
-from .._findings import CapoError
+from .._model.findings import CapoError
 
 _ORIGINAL = "CAPO_RULEBOOK_INVENTORY"
 _PATH_LISTS = (

@@ -10,10 +10,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from .._data import Json
 from .._inventory import naming
 from .._inventory.config import compile_where
 from .._inventory.hosts import Selection
+from .._model.data import Json
 from .pending import FLEET, Changes
 from .settings import Settings
 from .tracker import ClusterKey

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 
-from .._findings import CapoError, Finding, error
+from .._model.findings import CapoError, Finding, error
 
 log = logging.getLogger("capo.networking.capo_events")
 

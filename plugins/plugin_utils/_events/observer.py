@@ -7,10 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import lru_cache, partial
 
-from .._data import Json
-from .._kube import kinds, workload
-from .._kube.api import KubeApi
-from .._vips.config import Config, parse_config
+from .._clients.kube import workload
+from .._clients.kube.api import KubeApi
+from .._model import kinds
+from .._model.data import Json
+from .._parsing.vips import Config, parse_config
 from .._vips.workload import ADDRESS_POOL, CONFIG_MAP, L2_ADVERTISEMENT, SERVICE
 from . import aspects
 from .pending import FLEET

@@ -12,14 +12,14 @@ from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from .._data import Json, yaml_problem
-from .._findings import CapoError, quoted, some_of
+from .._clients.kube import options as kube_options
+from .._clients.libraries import importing
 from .._inventory import config
 from .._inventory.hosts import Selection
-from .._kube import options as kube_options
-from .._libraries import importing
-from .._plan.syntax import DeclarationError
-from .._vips.config import Config, parse_config
+from .._model.data import Json, yaml_problem
+from .._model.findings import CapoError, quoted, some_of
+from .._parsing.syntax import DeclarationError
+from .._parsing.vips import Config, parse_config
 
 _SUBJECT = "event source capo.networking.capo_events"
 _SUFFIXES = ("capo.yml", "capo.yaml")

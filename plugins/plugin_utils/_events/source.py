@@ -12,10 +12,10 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from .._data import Json
-from .._findings import CapoError
-from .._http import ApiError
+from .._clients.http import ApiError
 from .._inventory.hosts import Selection, describe_fleet
+from .._model.data import Json
+from .._model.findings import CapoError
 from .copies import environment_for_runs
 from .event import clusters_in, event_for
 from .log import finding_of, log

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .._data import Json
-from .._findings import CapoError
+from .._model.data import Json
+from .._model.findings import CapoError
 from .aspects import Interest
 
 #: A namespace and a cluster's name. An empty name stands for every cluster in the namespace.

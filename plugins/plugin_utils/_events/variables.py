@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .._data import Json, dig
-from .._findings import CapoError
-from .._plan.syntax import DeclarationError
-from .._vips.config import Config, parse_config
+from .._model.data import Json, dig
+from .._model.findings import CapoError
+from .._parsing.syntax import DeclarationError
+from .._parsing.vips import Config, parse_config
 from .tracker import ClusterKey
 
 _TIME_LIMIT = 300

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 
-from .._findings import printable
-from .._http import ApiError
-from .._kube.api import KubeApi
-from .._kube.kinds import Kind
+from .._clients.http import ApiError
+from .._clients.kube.api import KubeApi
+from .._model.findings import printable
+from .._model.kinds import Kind
 from .log import finding_of, log
 from .tracker import ClusterKey, Tracker
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from .._data import Json, dig
-from .._findings import CapoError, quoted
-from .._fleet.attachments import plain_address
-from .._fleet.records import Machine, Ref
-from .._kube import kinds
-from .._kube.api import KubeApi
+from .._clients.kube.api import KubeApi
+from .._model import kinds
+from .._model.data import Json, dig
+from .._model.findings import CapoError, quoted
+from .._model.machine import Machine, Ref
+from .._reading.objects.attachments import plain_address
 from .._run.management import Management
 
 _API_SERVER, _BASTION = "the API server's address", "the bastion's address"

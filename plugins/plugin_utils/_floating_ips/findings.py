@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._findings import Finding, error, info, quoted, some_of, warning
-from .._fleet.records import FloatingIPRequest, Machine
-from .._openstack.resources import FloatingIP, Port
+from .._model.findings import Finding, error, info, quoted, some_of, warning
+from .._model.machine import FloatingIPRequest, Machine
+from .._model.resources import FloatingIP, Port
 from .claims import Claim
 from .network import Network
 

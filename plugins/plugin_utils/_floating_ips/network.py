@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from .._data import dig
-from .._fleet.records import Machine
-from .._openstack.neutron import Neutron
-from .._openstack.resources import FloatingIP, Port
-from .._threads import grouped
+from .._clients.openstack.neutron import Neutron
+from .._clients.threads import grouped
+from .._model.data import dig
+from .._model.machine import Machine
+from .._model.resources import FloatingIP, Port
 
 _ROUTER_INTERFACES = (
     "network:router_interface",

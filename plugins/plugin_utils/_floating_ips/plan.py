@@ -5,14 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from ipaddress import ip_address
 
-from .._findings import Finding
-from .._fleet.annotation_keys import WOKEN_FOR
-from .._fleet.grace import DEFAULT_GRACE, within_grace
-from .._fleet.records import FloatingIPRequest, Machine
-from .._kube import kinds
-from .._openstack.resources import FloatingIP, Port
+from .._model import kinds, mark
+from .._model.annotation_keys import WOKEN_FOR
+from .._model.findings import Finding
+from .._model.machine import FloatingIPRequest, Machine
+from .._model.resources import FloatingIP, Port
+from .._planning.grace import DEFAULT_GRACE, within_grace
 from .._run.budget import Removal
-from .._vips import mark
 from . import findings
 from .claims import Claim, Ledger
 from .network import Network, on_own_port

@@ -6,16 +6,16 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from .._fleet.records import Ref
-from .._openstack.credentials import Credential
-from .._openstack.neutron import Neutron
+from .._clients.openstack.credentials import Credential
+from .._clients.openstack.neutron import Neutron
+from .._clients.threads import Memo
+from .._model.machine import Ref
 from .._run.budget import RemovalBudget
 from .._run.connections import Connections
 from .._run.management import Management
 from .._run.outcome import failing_only
 from .._run.visits import PARALLEL_SITES, Visit, for_each, for_each_cloud
 from .._run.writing import until_no_conflict
-from .._threads import Memo
 from . import writing
 from .claims import Claim, Ledger, describe_pool, read_ledger, reread_claim
 from .network import Network, read_network

@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from .._findings import has_error
-from .._kube.kinds import Kind
+from .._clients.threads import Memo
+from .._model.findings import has_error
+from .._model.kinds import Kind
 from .._run.management import Management
 from .._run.visits import PARALLEL_SITES, Visit, for_each
-from .._threads import Memo
 from .claims import Claim
 from .plan import Plan, Settings
 from .round import Round

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from .._findings import CapoError, warning
-from .._fleet.annotation_keys import WOKEN_FOR
-from .._fleet.records import Annotated
-from .._http import ApiError, ConflictError
-from .._openstack.neutron import Neutron
+from .._clients.http import ApiError, ConflictError
+from .._clients.openstack.neutron import Neutron
+from .._model.annotation_keys import WOKEN_FOR
+from .._model.findings import CapoError, warning
+from .._model.machine import Annotated
 from .._run.visits import Visit
 from .plan import Attachment, Settings
 

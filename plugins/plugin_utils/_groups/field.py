@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from .._findings import quoted, some_of, warning
-from .._fleet import annotation_keys
-from .._fleet.records import Machine, Spec
-from .._openstack.resources import Port
-from .._plan import declarations, sources
+from .._model import annotation_keys, sources
+from .._model.findings import quoted, some_of, warning
+from .._model.machine import Machine, Spec
+from .._model.resources import Port
+from .._parsing.groups import UUID, Filter, GroupChoice, parse_groups
+from .._parsing.syntax import DeclarationError, NoMatchError, PortChoice
+from .._plan import declarations
 from .._plan.field import Declaration, Field, Neighbours, Settings
-from .._plan.syntax import DeclarationError, NoMatchError, PortChoice
-from .parser import UUID, Filter, GroupChoice, parse_groups
 from .rules import GroupRules
 
 

@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from .._findings import Finding, error, printable, some_of
-from .._openstack.resources import Group, Port
-from .._openstack.surroundings import Surroundings
+from .._clients.openstack.surroundings import Surroundings
+from .._model.findings import Finding, error, printable, some_of
+from .._model.resources import Group, Port
+from .._parsing.groups import UUID
 from .._plan.rules import Claim, Entry
-from .parser import UUID
 
 # The cloud controller's lb-sg-<Service uid>-<namespace>-<name>, which it cuts off at 255 characters,
 # and the Octavia ingress controller's kube_ingress_<cluster>_<namespace>_<name>.

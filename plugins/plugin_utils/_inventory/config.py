@@ -6,10 +6,10 @@ import difflib
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from .._data import Json
-from .._findings import CapoError, quoted
-from .._kube import options as kube_options
-from .._libraries import importing
+from .._clients.kube import options as kube_options
+from .._clients.libraries import importing
+from .._model.data import Json
+from .._model.findings import CapoError, quoted
 
 _PATHS = ("kubeconfig", "ca_cert", "client_cert", "client_key")
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from ipaddress import ip_address
 
-from .._data import Json, dig
-from .._fleet.objects import Listing
-from .._fleet.reader import read_all
-from .._fleet.records import Machine
-from .._kube import kinds
-from .._kube.api import KubeApi
+from .._clients.kube.api import KubeApi
+from .._model import kinds
+from .._model.data import Json, dig
+from .._model.machine import Machine
+from .._reading.objects.listing import Listing
+from .._reading.objects.machines import read_all
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from string import Formatter
 from typing import get_args
 
-from .._data import Json
-from .._findings import CapoError, Finding, quoted, some_of, warning
-from .._fleet.records import State
+from .._model.data import Json
+from .._model.findings import CapoError, Finding, quoted, some_of, warning
+from .._model.machine import State
 
 ALL = "capo"
 #: A group that never has hosts. Its variable lists the deleting Clusters for which no host stands any more.

@@ -6,18 +6,17 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from .._data import Json
-from .._findings import Finding, info, warning
-from .._fleet import annotation_keys
-from .._fleet.records import Machine, Spec, Template
-from .._openstack.neutron import NeutronError
-from .._openstack.resources import Port
-from .._plan import declarations, sources
+from .._clients.openstack.neutron import NeutronError
+from .._model import addresses, annotation_keys, sources
+from .._model.data import Json
+from .._model.findings import Finding, info, warning
+from .._model.machine import Machine, Spec, Template
+from .._model.resources import Port
+from .._parsing.pairs import Pair, parse_pairs
+from .._parsing.syntax import DeclarationError
+from .._plan import declarations
 from .._plan.field import Declaration, Field, Neighbours, Settings
 from .._plan.rules import Entry
-from .._plan.syntax import DeclarationError
-from . import addresses
-from .parser import Pair, parse_pairs
 from .rules import PairRules, entry_of
 
 #: Neutron's default for max_allowed_address_pair, which its API does not tell.

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from .._findings import CapoError, Finding, error
-from .._openstack.resources import Port
-from .._openstack.surroundings import Surroundings
+from .._clients.openstack.surroundings import Surroundings
+from .._model import addresses
+from .._model.findings import CapoError, Finding, error
+from .._model.resources import Port
 from .._plan.field import Neighbours
 from .._plan.rules import Claim, Entry
-from . import addresses
 
 _CAPO_DESCRIPTION = "Created by cluster-api-provider-openstack"
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from .._findings import Finding, error, info, warning
-from .._fleet.records import Machine
-from .._openstack.resources import Port
+from .._model.findings import Finding, error, info, warning
+from .._model.machine import Machine
+from .._model.resources import Port
 
 
 def detached(machine: Machine, port: Port) -> Finding | None:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._findings import Finding, quoted, warning
-from .._fleet import annotation_keys
-from .._fleet.records import Machine
-from .._kube import kinds
+from .._model import annotation_keys, kinds
+from .._model.findings import Finding, quoted, warning
+from .._model.machine import Machine
+from .._parsing.syntax import DeclarationError
 from .declarations import parse_text
 from .field import AnyField, Item
-from .syntax import DeclarationError
 
 
 def stale_copies(field: type[AnyField], machine: Machine) -> Iterator[Finding]:

@@ -6,13 +6,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from .._findings import Finding, error, info, quoted, warning
-from .._fleet import annotation_keys
-from .._fleet.records import Annotated, Machine
-from .._kube import kinds
-from . import sources
+from .._model import annotation_keys, kinds, sources
+from .._model.findings import Finding, error, info, quoted, warning
+from .._model.machine import Annotated, Machine
+from .._parsing.syntax import DeclarationError, is_unset
 from .field import AnyField, Declaration, Item, Settings, Unrenderable
-from .syntax import DeclarationError, is_unset
 
 NOTHING_REMOVED = "Until then it adds nothing, and nothing is removed from its machines."
 

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Literal, Protocol, TypeVar
 
-from .._findings import Finding, error
-from .._fleet.records import Machine
-from .._openstack.neutron import NeutronError
-from .._openstack.resources import Port
-from .._openstack.surroundings import Surroundings
+from .._clients.openstack.neutron import NeutronError
+from .._clients.openstack.surroundings import Surroundings
+from .._model.findings import Finding, error
+from .._model.machine import Machine
+from .._model.resources import Port
+from .._parsing.syntax import PortChoice
 from .port import Policy
 from .rules import Entry, Rules
-from .syntax import PortChoice
 
 #: Keys by port id.
 Placement = Mapping[str, frozenset[str]]

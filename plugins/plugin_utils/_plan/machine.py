@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from .._findings import Finding, error, info, warning
-from .._fleet.records import Machine
-from .._kube import kinds
-from .._openstack.resources import Port
-from . import declarations, record, sources
+from .._model import kinds, record, sources
+from .._model.findings import Finding, error, info, warning
+from .._model.machine import Machine
+from .._model.record import BySource, PortRecord, Record, RecordEdit
+from .._model.resources import Port
+from .._parsing.syntax import DeclarationError, is_unset
+from . import declarations
 from .attachment import attached_elsewhere, detached
 from .copies import stale_copies
 from .field import AnyField, Declaration, Neighbours, Placement, Settings
 from .placement import place
 from .port import PortCase, PortPlan, plan_port
-from .record import BySource, PortRecord, Record, RecordEdit
 from .rules import Rules
-from .syntax import DeclarationError, is_unset
 
 _NONE: frozenset[str] = frozenset()
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from .._findings import some_of
-from .._openstack.resources import Port
+from .._model.findings import some_of
+from .._model.resources import Port
+from .._parsing.syntax import DeclarationError, PortChoice
 from .field import AnyField, Item, Placement
-from .syntax import DeclarationError, PortChoice
 
 
 def place(field: AnyField, items: Sequence[Item], ports: Mapping[int, Port], port_count: int) -> Placement:

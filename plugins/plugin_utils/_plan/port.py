@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from .._findings import Finding, error, info, printable, some_of
-from .._openstack.resources import Port
-from . import sources
-from .record import BySource, PortRecord
+from .._model import sources
+from .._model.findings import Finding, error, info, printable, some_of
+from .._model.record import BySource, PortRecord
+from .._model.resources import Port
 from .rules import Claim, Entry, Rules
 
 Policy = Literal["add_only", "sync", "exclusive"]

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from .._fleet.records import Machine
-from . import record, sources
+from .._model import record, sources
+from .._model.machine import Machine
 from .field import AnyField
 from .machine import MachinePlan, Situation, plan_ports, read, stored_record
 from .port import PortCase, PortPlan

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, Protocol
 
-from .._findings import Finding
-from .._openstack.resources import Port
+from .._model.findings import Finding
+from .._model.resources import Port
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._findings import Finding, error, info, quoted, some_of, warning
-from .._fleet.records import Machine, MachineKey
+from .._model.findings import Finding, error, info, quoted, some_of, warning
+from .._model.machine import Machine, MachineKey
 from .nodes import Node
 from .value import ProviderID, server_named, value_in_force
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .._data import Json, dig
-from .._fleet.attachments import addresses_in, plain_address
-from .._fleet.records import Machine
+from .._model.data import Json, dig
+from .._model.machine import Machine
+from .._reading.objects.attachments import addresses_in, plain_address
 
 # Until the cloud controller has initialised a Node, kubelet's --node-ip may be the only address it shows.
 _PROVIDED_ADDRESSES = "alpha.kubernetes.io/provided-node-ip"

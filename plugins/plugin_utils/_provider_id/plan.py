@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from .._findings import Finding, some_of
-from .._fleet.grace import DEFAULT_GRACE, within_grace
-from .._fleet.records import Machine, MachineKey
-from .._openstack.resources import Port
+from .._model.findings import Finding, some_of
+from .._model.machine import Machine, MachineKey
+from .._model.resources import Port
 from .._plan.attachment import attached_elsewhere, detached
+from .._planning.grace import DEFAULT_GRACE, within_grace
 from . import findings
 from .nodes import Node
 from .value import ProviderID, value_in_force

@@ -9,15 +9,15 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from .._findings import CapoError, Finding
-from .._kube import kinds
-from .._kube.api import KubeApi
-from .._openstack.credentials import Credential
-from .._openstack.nova import Nova
-from .._openstack.resources import Port
+from .._clients.kube.api import KubeApi
+from .._clients.openstack.credentials import Credential
+from .._clients.openstack.nova import Nova
+from .._clients.threads import Memo, grouped
+from .._model import kinds
+from .._model.findings import CapoError, Finding
+from .._model.resources import Port
 from .._run.connections import Connections
 from .._run.visits import PARALLEL_SITES, Visit, for_each
-from .._threads import Memo, grouped
 from .nodes import Node
 from .plan import Settings, Situation
 from .twins import Twins

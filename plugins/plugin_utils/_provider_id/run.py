@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
-from .._openstack.credentials import Credential
+from .._clients.openstack.credentials import Credential
 from .._run.connections import DEFAULT_CONCURRENCY, Connections
 from .._run.hosts import Host
 from .._run.outcome import Outcome

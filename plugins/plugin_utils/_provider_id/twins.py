@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from .._fleet.records import Machine, MachineKey
+from .._clients.threads import grouped
+from .._model.machine import Machine, MachineKey
 from .._run.management import Management
-from .._threads import grouped
 
 
 class Twins:

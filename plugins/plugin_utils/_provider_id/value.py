@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from .._fleet.records import Machine
+from .._model.machine import Machine
 
 # The cloud controller also reads the bare /<id>, although Cluster API compares whole strings.
 _FORM = re.compile(r"(?:openstack://([^/]*))?/([^/\s]+)")

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from .._data import dig
-from .._findings import CapoError, quoted
-from .._kube import kinds
-from .._kube.api import KubeApi
+from .._clients.kube.api import KubeApi
+from .._model import kinds
+from .._model.data import dig
+from .._model.findings import CapoError, quoted
 from .._run.visits import Visit
 from .plan import Plan, Settings
 from .reading import Reader

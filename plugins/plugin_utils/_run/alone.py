@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from .._findings import CapoError, Finding, error, quoted, some_of, warning
-from .._http import ConflictError
-from .._openstack.neutron import NeutronError
-from .._openstack.resources import Port
-from .._plan import sources
+from .._clients.http import ConflictError
+from .._clients.openstack.neutron import NeutronError
+from .._clients.threads import in_parallel
+from .._model import sources
+from .._model.findings import CapoError, Finding, error, quoted, some_of, warning
+from .._model.record import PortRecord
+from .._model.resources import Port
+from .._parsing.syntax import DeclarationError, NoMatchError
 from .._plan.field import AnyField, Item, Neighbours, Settings
 from .._plan.port import PortCase, PortPlan, plan_port
-from .._plan.record import PortRecord
-from .._plan.syntax import DeclarationError, NoMatchError
-from .._threads import in_parallel
 from .outcome import Outcome, failing_only
 from .writing import until_no_conflict, write_port
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterable
 
-from .._findings import CapoError, some_of
+from .._model.findings import CapoError, some_of
 
 #: The id of a port, and the label of the pair, group or floating IP that is taken off it.
 Removal = tuple[str, str]

@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable
 
-from .._openstack.cloud import Cloud
-from .._openstack.credentials import Credential
-from .._openstack.neutron import Neutron
-from .._openstack.surroundings import Surroundings
-from .._threads import Memo, Turnstile
+from .._clients.openstack.cloud import Cloud
+from .._clients.openstack.credentials import Credential
+from .._clients.openstack.neutron import Neutron
+from .._clients.openstack.surroundings import Surroundings
+from .._clients.threads import Memo, Turnstile
 from .hosts import Host
 from .management import Management
 

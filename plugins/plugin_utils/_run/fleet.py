@@ -6,14 +6,14 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from .._findings import error
-from .._openstack.credentials import Credential
-from .._openstack.resources import Port
-from .._openstack.surroundings import Surroundings
+from .._clients.openstack.credentials import Credential
+from .._clients.openstack.surroundings import Surroundings
+from .._clients.threads import grouped, in_parallel
+from .._model.findings import error
+from .._model.resources import Port
 from .._plan import declarations
 from .._plan.field import AnyField, Settings
 from .._plan.machine import stored_record
-from .._threads import grouped, in_parallel
 from .budget import Removal, RemovalBudget
 from .connections import Connections
 from .hosts import Host

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._data import Json
-from .._fleet.records import MachineKey
+from .._model.data import Json
+from .._model.machine import MachineKey
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from .._findings import CapoError
-from .._fleet.records import Machine
-from .._http import ApiError, ConflictError
-from .._openstack.neutron import NeutronError
-from .._openstack.resources import Port
-from .._plan import record
+from .._clients.http import ApiError, ConflictError
+from .._clients.openstack.neutron import NeutronError
+from .._model import record
+from .._model.findings import CapoError
+from .._model.machine import Machine
+from .._model.resources import Port
 from .._plan.field import AnyField, Neighbours, Settings
 from .._plan.machine import MachinePlan, Situation, plan_machine
 from .._plan.order import in_write_order

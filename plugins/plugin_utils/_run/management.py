@@ -8,17 +8,18 @@ from contextlib import closing
 from dataclasses import dataclass
 from http import HTTPStatus
 
-from .._data import Json, dig
-from .._findings import CapoError
-from .._fleet.objects import FreshObjects, Listing, RecentObjects
-from .._fleet.reader import read_all, read_machine
-from .._fleet.records import Identity, Machine, MachineKey, Ref
-from .._kube import kinds, workload
-from .._kube.api import KubeApi
-from .._kube.options import with_environment
-from .._openstack.credentials import Credential, OperatorCredential, TenantCredential
-from .._openstack.identity import credential_of
-from .._threads import Memo
+from .._clients.kube import workload
+from .._clients.kube.api import KubeApi
+from .._clients.kube.options import with_environment
+from .._clients.openstack.credentials import Credential, OperatorCredential, TenantCredential
+from .._clients.openstack.identity import credential_of
+from .._clients.threads import Memo
+from .._model import kinds
+from .._model.data import Json, dig
+from .._model.findings import CapoError
+from .._model.machine import Identity, Machine, MachineKey, Ref
+from .._reading.objects.listing import FreshObjects, Listing, RecentObjects
+from .._reading.objects.machines import read_all, read_machine
 from .hosts import Host
 
 

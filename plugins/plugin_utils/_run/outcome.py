@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .._data import Json
-from .._findings import CapoError, Finding, error, has_error, printable, warning
-from .._openstack.resources import Port
-from .._plan import sources
+from .._model import sources
+from .._model.data import Json
+from .._model.findings import CapoError, Finding, error, has_error, printable, warning
+from .._model.resources import Port
 from .._plan.field import AnyField
 from .._plan.port import PortPlan
 from .._plan.rules import Entry

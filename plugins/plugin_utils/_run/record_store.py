@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from .._data import Json, dig
-from .._fleet.records import Annotated, Machine
-from .._kube.api import KubeApi
+from .._clients.kube.api import KubeApi
+from .._model.data import Json, dig
+from .._model.machine import Annotated, Machine
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 
-from .._findings import CapoError, Finding, some_of, warning
-from .._fleet.records import MachineKey
-from .._threads import grouped
+from .._clients.threads import grouped
+from .._model.findings import CapoError, Finding, some_of, warning
+from .._model.machine import MachineKey
 from .connections import Connections
 from .hosts import Host
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from .._findings import printable
-from .._fleet.records import Machine
-from .._openstack.credentials import Credential
-from .._threads import grouped, in_parallel
+from .._clients.openstack.credentials import Credential
+from .._clients.threads import grouped, in_parallel
+from .._model.findings import printable
+from .._model.machine import Machine
 from .connections import Connections
 from .hosts import Host
 from .machine import GONE

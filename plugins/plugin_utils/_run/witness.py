@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from .._openstack.resources import Port
-from .._openstack.surroundings import Surroundings
+from .._clients.openstack.surroundings import Surroundings
+from .._model.resources import Port
 from .budget import Removal, RemovalBudget
 from .hosts import Host
 from .machine import MachineJob

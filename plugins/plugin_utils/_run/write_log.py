@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from .._plan.record import BySource, PortRecord, Record, RecordEdit
+from .._model.record import BySource, PortRecord, Record, RecordEdit
 
 
 @dataclass

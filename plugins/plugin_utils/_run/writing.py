@@ -7,10 +7,10 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from .._findings import CapoError
-from .._http import ApiError, ConflictError
-from .._openstack.neutron import NeutronError
-from .._openstack.resources import Port
+from .._clients.http import ApiError, ConflictError
+from .._clients.openstack.neutron import NeutronError
+from .._model.findings import CapoError
+from .._model.resources import Port
 from .._plan.field import AnyField
 from .._plan.port import PortPlan
 from .._plan.rules import Rules

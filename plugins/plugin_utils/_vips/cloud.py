@@ -6,13 +6,13 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from .._data import Json
-from .._findings import CapoError
-from .._http import ApiError, ConflictError
-from .._openstack.neutron import Neutron, NeutronError
-from .._openstack.resources import Port
-from .._openstack.surroundings import Surroundings
-from . import mark, ranges
+from .._clients.http import ApiError, ConflictError
+from .._clients.openstack.neutron import Neutron, NeutronError
+from .._clients.openstack.surroundings import Surroundings
+from .._model import mark, ranges
+from .._model.data import Json
+from .._model.findings import CapoError
+from .._model.resources import Port
 from .records import Cluster, FloatingIp, Networks
 from .reservations import Attach, Detach, Release, Reserve, Step, our_reservations
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from .._data import Json, dig
-from .._fleet import state
-from .._fleet.chain import Chain, Link
-from .._fleet.reader import identity_of
-from .._fleet.records import Ref
 from .._floating_ips.claims import reserved_in
-from .._kube import kinds
+from .._model import kinds
+from .._model.data import Json, dig
+from .._model.machine import Ref
+from .._reading.objects import state
+from .._reading.objects.chain import Chain, Link
+from .._reading.objects.machines import identity_of
 from .._run.management import Namespace
 from .records import Cluster
 

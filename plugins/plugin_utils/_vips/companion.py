@@ -10,15 +10,15 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from .._findings import has_error
-from .._openstack.resources import Port
-from .._openstack.surroundings import Surroundings
+from .._clients.openstack.surroundings import Surroundings
+from .._clients.threads import grouped, in_parallel
+from .._model.findings import has_error
+from .._model.resources import Port
 from .._pairs.field import AddressPairs
 from .._run.budget import Removal, RemovalBudget
 from .._run.hosts import Host
 from .._run.machine import MachineJob
 from .._run.outcome import Outcome, failing_only
-from .._threads import grouped, in_parallel
 from .part import Part
 from .reservations import our_reservations, removals_of
 

@@ -8,18 +8,19 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cached_property
 
-from .._findings import CapoError
-from .._fleet.records import Machine, MachineKey
+from .._clients.kube import workload
+from .._clients.openstack.surroundings import Surroundings
+from .._clients.threads import Memo
 from .._floating_ips.claims import pooled_addresses
-from .._kube import kinds, workload
-from .._openstack.surroundings import Surroundings
+from .._model import kinds
+from .._model.findings import CapoError
+from .._model.machine import Machine, MachineKey
+from .._parsing.vips import VipSettings
 from .._run.connections import Connections
 from .._run.hosts import Host
-from .._threads import Memo
 from . import wishes
 from .cloud import ClusterCloud
 from .cluster import in_state_of, read_cluster
-from .config import VipSettings
 from .records import Cluster, Networks, Resolution, Wishes
 from .reservations import unwanted_reservations
 from .resolve import resolve

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from .._data import Json
-from .._findings import CapoError, Finding, printable
-from .._http import ConflictError
-from .._openstack.resources import Port
+from .._clients.http import ConflictError
+from .._model.data import Json
+from .._model.findings import CapoError, Finding, printable
+from .._model.resources import Port
 from .._run.budget import Removal, RemovalBudget
 from .._run.writing import until_no_conflict
 from .cloud import AddressTakenError

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from .._findings import CapoError, Finding, info, quoted, warning
-from .._plan import sources
+from .._model import sources
+from .._model.findings import CapoError, Finding, info, quoted, warning
+from .._parsing.vips import VipSettings
 from .._plan.field import Settings
 from .._run.budget import Removal
 from .._run.connections import Connections
 from .._run.hosts import Host
 from .._run.machine import GONE, reason_to_skip
 from .._run.outcome import Outcome, failing_only
-from .config import VipSettings
 from .job import ClusterJob
 from .keeper import Keeper
 from .records import Cluster, Networks, Vip

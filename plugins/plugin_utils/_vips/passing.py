@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._openstack.resources import Port
-from .._pairs import addresses
-from . import ranges
-from .ranges import Network
+from .._model import addresses, ranges
+from .._model.ranges import Network
+from .._model.resources import Port
 
 
 def passed_by(port: Port) -> list[Network]:

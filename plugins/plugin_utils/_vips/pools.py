@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from .._data import Json, dig
-from .._findings import CapoError
-from .._kube.selectors import selects
-from .._plan.syntax import DeclarationError
-from . import ranges
-from .ranges import Network
+from .._model import ranges
+from .._model.data import Json, dig
+from .._model.findings import CapoError
+from .._model.ranges import Network
+from .._model.selectors import selects
+from .._parsing.syntax import DeclarationError
 
 
 @dataclass(frozen=True)

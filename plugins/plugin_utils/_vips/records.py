@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from .._data import Json
-from .._findings import Finding
-from .._fleet.records import Identity, Machine, MachineKey
-from .._openstack.resources import Port, Subnet
-from . import ranges
-from .ranges import Network
+from .._model import ranges
+from .._model.data import Json
+from .._model.findings import Finding
+from .._model.machine import Identity, Machine, MachineKey
+from .._model.ranges import Network
+from .._model.resources import Port, Subnet
 
 
 @dataclass(frozen=True)

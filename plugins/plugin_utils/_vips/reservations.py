@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from .._findings import Finding, error, info, some_of, warning
-from .._openstack.resources import Port
+from .._model import mark, ranges
+from .._model.findings import Finding, error, info, some_of, warning
+from .._model.resources import Port
 from .._pairs.rules import kind_of
 from .._run.budget import Removal
-from . import mark, passing, ranges
+from . import passing
 from .records import Cluster, FloatingIp, Networks, Resolution, Vip
 
 

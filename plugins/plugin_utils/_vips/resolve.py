@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from .._findings import Finding, error, info, some_of, warning
-from .._fleet.records import Machine, MachineKey
-from .._openstack.resources import Port, Subnet
+from .._model import mark, ranges, sources
+from .._model.findings import Finding, error, info, some_of, warning
+from .._model.machine import Machine, MachineKey
+from .._model.ranges import Network
+from .._model.resources import Port, Subnet
 from .._pairs.rules import kind_of, made_by_capo
-from .._plan import sources
-from . import mark, ranges
 from .passing import passed_by
-from .ranges import Network
 from .records import Cluster, Networks, Resolution, Vip, Wish, Wishes
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from .._clients.threads import in_parallel
 from .._pairs.field import AddressPairs
 from .._plan.field import Settings
 from .._run.connections import DEFAULT_CONCURRENCY, Connections
@@ -12,7 +13,6 @@ from .._run.fleet import FleetRun
 from .._run.hosts import Host
 from .._run.machine import MachineJob
 from .._run.outcome import Outcome
-from .._threads import in_parallel
 from .companion import PARALLEL_CLUSTERS, ReservationSteps
 from .job import ClusterJob, ClusterJobs
 from .keeper import Keeper

@@ -5,17 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 from ipaddress import ip_interface
 
-from .._findings import CapoError, Finding, info, warning
-from .._fleet.records import Machine
-from .._openstack.resources import Port
+from .._model import ranges, record, sources
+from .._model.findings import CapoError, Finding, info, warning
+from .._model.machine import Machine
+from .._model.resources import Port
 from .._pairs.field import AddressPairs
-from .._pairs.parser import Pair
-from .._plan import record, sources
+from .._parsing.pairs import Pair
+from .._parsing.syntax import PortChoice
+from .._parsing.vips import VipSettings
 from .._plan.field import Declaration
 from .._plan.machine import stored_record
-from .._plan.syntax import PortChoice
-from . import ranges
-from .config import VipSettings
 from .job import ClusterJob
 from .records import Resolution
 

@@ -6,14 +6,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from .._findings import CapoError, Finding, info, quoted, warning
-from .._fleet import annotation_keys
-from .._kube.selectors import selects
-from .._plan import declarations, sources
+from .._model import annotation_keys, ranges, sources
+from .._model.findings import CapoError, Finding, info, quoted, warning
+from .._model.selectors import selects
+from .._parsing.syntax import DeclarationError, is_unset
+from .._parsing.vips import Config, VipSettings, parse_config
+from .._plan import declarations
 from .._plan.field import Unrenderable
-from .._plan.syntax import DeclarationError, is_unset
-from . import ranges
-from .config import Config, VipSettings, parse_config
 from .pools import Advertisement, Pool, kube_vip_pools, metallb_pools
 from .records import Cluster, Wish, Wishes
 from .workload import ADDRESS_POOL, L2_ADVERTISEMENT, Nodes, Service, Workload

@@ -6,16 +6,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from .._data import Json, dig
-from .._findings import CapoError
-from .._fleet.records import MachineKey
-from .._kube import kinds
-from .._kube.api import KubeApi
-from .._kube.kinds import Kind
-from .._kube.selectors import selects
-from .._threads import Memo
-from . import ranges
-from .ranges import Network
+from .._clients.kube.api import KubeApi
+from .._clients.threads import Memo
+from .._model import kinds, ranges
+from .._model.data import Json, dig
+from .._model.findings import CapoError
+from .._model.kinds import Kind
+from .._model.machine import MachineKey
+from .._model.ranges import Network
+from .._model.selectors import selects
 from .records import Cluster
 
 SERVICE = Kind("", "Service", ("v1",))

@@ -92,6 +92,6 @@ async def main(queue: asyncio.Queue[dict[str, Any]], args: dict[str, Any]) -> No
         spec = importlib.machinery.ModuleSpec(_PACKAGE, None, is_package=True)
         spec.submodule_search_locations = [str(_SHARED_CODE)]
         sys.modules[_PACKAGE] = importlib.util.module_from_spec(spec)
-    with importlib.import_module(f"{_PACKAGE}._libraries").importing("ansible-core", "kubernetes"):
+    with importlib.import_module(f"{_PACKAGE}._clients.libraries").importing("ansible-core", "kubernetes"):
         source = importlib.import_module(f"{_PACKAGE}._events.source")
     await source.serve(queue, args)

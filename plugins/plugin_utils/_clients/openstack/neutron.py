@@ -1,0 +1,167 @@
+"""Neutron's API: filtered lists in chunks and pages, and guarded writes to a port or floating IP."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+from urllib.parse import quote, urlencode, urlsplit
+
+from ..._model.data import Json, dig
+from ..._model.resources import FloatingIP, Port
+from ..http import ApiError, Reply
+from ..threads import Memo
+from .cloud import Cloud
+
+# 90 ids make a URL of 4 KB; proxies often stop at 8.
+_CHUNK = 90
+_URL_TOO_LONG = (414, 431)
+_MOST_PAGES = 10_000
+
+
+class NeutronError(ApiError):
+    #: Neutron's own name for the error, and its words.
+    kind = ""
+    said = ""
+
+    @property
+    def is_conflict(self) -> bool:
+        """Whether the port changed or went since it was read, so that a new plan may succeed."""
+        return self.status in (409, 412) or (self.status == 404 and self.kind == "PortNotFound")
+
+
+class Neutron:
+    def __init__(self, cloud: Cloud) -> None:
+        self._service = cloud.service("network", "Neutron")
+        self._endpoint = self._service.endpoint
+        self._extensions: Memo[None, set[str]] = Memo(lambda _: {e["alias"] for e in self._pages("extensions", "")})
+        self.name = self._endpoint.name
+
+    def has_extension(self, alias: str) -> bool:
+        return alias in self._extensions(None)
+
+    def find(self, resource: str, key: str, values: Iterable[str], fields: Sequence[str], **also: str) -> list[Json]:
+        """The resources whose `key` is one of `values`. With no value there is no request: it would list them all."""
+        wanted = sorted({value for value in values if value})
+        common = [*also.items(), *(("fields", name) for name in fields)]
+        found: list[Json] = []
+        size = _CHUNK
+        while wanted:
+            try:
+                found += self._pages(resource, urlencode([*((key, value) for value in wanted[:size]), *common]))
+            except NeutronError as failure:
+                if failure.status not in _URL_TOO_LONG or size == 1:
+                    raise
+                size = max(min(size, len(wanted)) // 2, 1)
+            else:
+                wanted = wanted[size:]
+        return found
+
+    def list_all(self, resource: str, fields: Sequence[str]) -> list[Json]:
+        return self._pages(resource, urlencode([("fields", name) for name in fields]))
+
+    def ports(self, ids: Iterable[str]) -> dict[str, Port]:
+        return {raw["id"]: Port.of(raw) for raw in self.find("ports", "id", ids, Port.FIELDS)}
+
+    def floating_ips(self, key: str, values: Iterable[str]) -> list[FloatingIP]:
+        return [FloatingIP.of(raw) for raw in self.find("floatingips", key, values, FloatingIP.FIELDS)]
+
+    def guards_writes(self, port: Port | FloatingIP) -> bool:
+        return bool(self._precondition(port.revision))
+
+    def replace_list(self, port: Port, attribute: str, entries: list[Any]) -> Port:
+        """Write one attribute, provided that the port is still as it was read."""
+        guard = self._precondition(port.revision)
+        reply = self._write_if(
+            lambda: bool(guard) or self.ports([port.id]).get(port.id) == port,
+            lambda network: network.update_port(port.id, **guard, **{attribute: entries}),
+        )
+        return Port.of(self._written(reply, "network_id", port, f"change its {attribute}"))
+
+    def attach(self, floating_ip: FloatingIP, port_id: str, fixed_address: str) -> FloatingIP:
+        """Point a floating IP at a port, provided that the floating IP is still as it was read."""
+        guard = self._precondition(floating_ip.revision)
+        reply = self._write_if(
+            lambda: bool(guard) or self.floating_ips("id", [floating_ip.id]) == [floating_ip],
+            lambda network: network.update_ip(floating_ip.id, **guard, port_id=port_id, fixed_ip_address=fixed_address),
+        )
+        return FloatingIP.of(self._written(reply, "floating_network_id", floating_ip, "attach it"))
+
+    def update_floating_ip(self, ip_id: str, revision: int | None, changes: Json, subject: object, action: str) -> Json:
+        guard = self._precondition(revision)
+        reply = self._service.request(lambda network: network.update_ip(ip_id, **guard, **changes))
+        return self._written(reply, "floating_network_id", subject, action)
+
+    def create_port(self, attributes: Json, subject: object, action: str) -> Json:
+        reply = self._service.request(lambda network: network.create_port(**attributes))
+        return self._written(reply, "id", subject, action)
+
+    def delete_port(self, port: Port) -> None:
+        guard = self._precondition(port.revision)
+        reply = self._service.request(lambda network: network.delete_port(port.id, ignore_missing=False, **guard))
+        if not reply.ok:
+            raise self._failure(reply, port, "delete it")
+
+    def set_tag(self, port: Port, tag: str, *, present: bool) -> None:
+        from openstack.network.v2.port import Port as PortResource
+
+        resource = PortResource.existing(id=port.id)
+        change = resource.add_tag if present else resource.remove_tag
+        reply = self._service.request(lambda network: change(network, quote(tag, safe="")))
+        if not reply.ok:
+            raise self._failure(reply, port, "change its tags")
+
+    def _precondition(self, revision: int | None) -> Json:
+        """The SDK's argument for If-Match, where Neutron honours that header."""
+        return {"if_revision": revision} if revision is not None and self.has_extension("revision-if-match") else {}
+
+    def _write_if(self, unchanged: Callable[[], bool], write: Callable[[Any], Any]) -> Reply:
+        """Without If-Match the best guard is a last look, before every attempt."""
+        return self._endpoint.request(
+            lambda: self._service.attempt(write) if unchanged() else Reply(412, b"it has changed since it was read")
+        )
+
+    def _written(self, reply: Reply, proof: str, subject: object, action: str) -> Json:
+        """From a garbled reply the SDK returns what was sent. `proof` is a field that only Neutron can have added."""
+        written = (reply.json() if reply.ok else None) or {}
+        if proof not in written:
+            raise self._failure(replace(reply, body=b"not a reply of Neutron") if reply.ok else reply, subject, action)
+        return written
+
+    def _pages(self, resource: str, query: str) -> list[Json]:
+        collection = resource.replace("-", "_")
+        items: list[Json] = []
+        for _page in range(_MOST_PAGES):
+            reply = self._get(f"/{resource}?{query}".rstrip("?"))
+            body = (reply.json() if reply.ok else None) or {}
+            if not isinstance(body.get(collection), list):
+                break
+            items += body[collection]
+            following = [link["href"] for link in body.get(f"{collection}_links") or () if link.get("rel") == "next"]
+            if not following:
+                return items
+            # Only the query: behind a proxy the link's host is often wrong, and the token must not follow it.
+            query = urlsplit(following[0]).query
+        raise self._failure(reply, self.name, f"list {resource}")
+
+    def _get(self, path: str) -> Reply:
+        """As raw JSON, because the SDK's models are slow to build; docs/speed.md has the figure."""
+        return self._service.request(lambda network: network.get(path, redirect=False))
+
+    def _failure(self, reply: Reply, subject: object, action: str) -> NeutronError:
+        detail: Mapping[str, Any] = dig(reply.json(), "NeutronError") or {}
+        said = self._endpoint.scrub(dig(detail, "message") or reply.body.decode(errors="replace") or "no reason given")
+        if reply.status == 403:
+            remedy = "Use a credential that may, or ask the cloud's operator."
+            if isinstance(subject, Port):
+                remedy += " On a network shared from another project, "
+                remedy += "the default policy leaves address pairs to that project."
+            message = f"Neutron's policy does not let this credential {action} (403): {said}."
+            failure = NeutronError("neutron_forbidden", subject, message, remedy)
+        else:
+            remedy = "Correct what it names." if 400 <= reply.status < 429 else "Check the cloud, then run again."
+            failure = NeutronError("api_error", subject, f"Neutron did not {action}: {reply.status}, {said}.", remedy)
+        failure.kind, failure.said = str(dig(detail, "type") or ""), said
+        failure.after(reply)
+        failure.uncertain = failure.uncertain or reply.ok
+        return failure

@@ -1,0 +1,138 @@
+"""Neutron's resources, as far as plans depend on them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
+from typing import Any, ClassVar
+
+from .data import Json
+
+
+@dataclass(frozen=True)
+class Port:
+    FIELDS: ClassVar = (
+        "id",
+        "name",
+        "description",
+        "network_id",
+        "project_id",
+        "mac_address",
+        "fixed_ips",
+        "device_id",
+        "device_owner",
+        "port_security_enabled",
+        "revision_number",
+        "allowed_address_pairs",
+        "security_groups",
+    )
+
+    id: str
+    name: str = ""
+    description: str = ""
+    network_id: str = ""
+    project_id: str = ""
+    mac: str = ""
+    #: Fixed address to subnet id.
+    addresses: Mapping[str, str] = field(default_factory=dict)
+    device_id: str = ""
+    device_owner: str = ""
+    security_enabled: bool = True
+    revision: int | None = None
+    #: The list attributes as Neutron spelled them. One that the reply lacked is absent, not empty.
+    lists: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, raw: Json) -> Port:
+        return cls(
+            id=raw["id"],
+            name=raw.get("name") or "",
+            description=raw.get("description") or "",
+            network_id=raw["network_id"],
+            project_id=raw.get("project_id") or "",
+            mac=raw.get("mac_address") or "",
+            addresses={str(ip_address(ip["ip_address"])): ip["subnet_id"] for ip in raw.get("fixed_ips") or ()},
+            device_id=raw.get("device_id") or "",
+            device_owner=raw.get("device_owner") or "",
+            security_enabled=raw.get("port_security_enabled") is not False,
+            revision=raw.get("revision_number"),
+            lists={key: tuple(raw[key] or ()) for key in ("allowed_address_pairs", "security_groups") if key in raw},
+        )
+
+    def __str__(self) -> str:
+        return f"port {self.name} ({self.id})" if self.name else f"port {self.id}"
+
+
+@dataclass(frozen=True)
+class FloatingIP:
+    FIELDS: ClassVar = (
+        "id",
+        "floating_ip_address",
+        "floating_network_id",
+        "project_id",
+        "port_id",
+        "fixed_ip_address",
+        "revision_number",
+    )
+
+    id: str
+    address: str
+    network_id: str
+    project_id: str = ""
+    port_id: str = ""
+    fixed_address: str = ""
+    revision: int | None = None
+
+    @classmethod
+    def of(cls, raw: Json) -> FloatingIP:
+        return cls(
+            id=raw["id"],
+            address=raw["floating_ip_address"],
+            network_id=raw["floating_network_id"],
+            project_id=raw.get("project_id") or "",
+            port_id=raw.get("port_id") or "",
+            fixed_address=raw.get("fixed_ip_address") or "",
+            revision=raw.get("revision_number"),
+        )
+
+    def __str__(self) -> str:
+        return f"floating IP {self.address}"
+
+
+@dataclass(frozen=True)
+class Subnet:
+    FIELDS: ClassVar = ("id", "network_id", "cidr", "gateway_ip")
+
+    id: str
+    network_id: str
+    cidr: IPv4Network | IPv6Network
+    gateway: str = ""
+
+    @classmethod
+    def of(cls, raw: Json) -> Subnet:
+        gateway = str(ip_address(raw["gateway_ip"])) if raw.get("gateway_ip") else ""
+        return cls(raw["id"], raw["network_id"], ip_network(raw["cidr"], strict=False), gateway)
+
+
+@dataclass(frozen=True)
+class Group:
+    FIELDS: ClassVar = ("id", "name", "description", "project_id", "tags", "stateful")
+
+    id: str
+    name: str = ""
+    description: str = ""
+    project_id: str = ""
+    tags: frozenset[str] = frozenset()
+    stateful: bool = True
+
+    @classmethod
+    def of(cls, raw: Json) -> Group:
+        return cls(
+            id=raw["id"],
+            name=raw.get("name") or "",
+            description=raw.get("description") or "",
+            project_id=raw.get("project_id") or "",
+            tags=frozenset(raw.get("tags") or ()),
+            stateful=raw.get("stateful") is not False,
+        )

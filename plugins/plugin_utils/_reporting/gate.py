@@ -1,0 +1,53 @@
+"""Which hosts an audit fails, as report_fail_on says."""
+
+from __future__ import annotations
+
+from .._model.data import Json
+from .._model.findings import Finding, error, some_of
+from . import wording
+from .document import findings_by_host
+
+
+def finding_of(reported: Json) -> Finding:
+    return Finding(**{key: value for key, value in reported.items() if key != "hosts"})
+
+
+def drift_findings(report: Json) -> list[Finding]:
+    return [
+        finding
+        for cluster in report["clusters"]
+        for subject, holder in (_whole(cluster), *((each["host"], each) for each in cluster["machines"]))
+        for finding in _drift(report, subject, holder)
+    ]
+
+
+def host_results(report: Json) -> dict[str, Json]:
+    """For capo_status. Warnings and notes are left to the report, which keeps the task's result small."""
+    by_host = findings_by_host(report)
+    # A cluster without machines has no host that could fail for its drift, so the first host does.
+    homeless = [finding for cluster in report["clusters"] for finding in _drift(report, *_whole(cluster))]
+    results = {}
+    for machine in (machine for cluster in report["clusters"] for machine in cluster["machines"]):
+        errors = [finding_of(each) for each in by_host.get(machine["host"], ()) if each["severity"] == "error"]
+        errors += [*_drift(report, machine["host"], machine), *homeless]
+        homeless = []
+        results[machine["host"]] = {
+            "status": "failed" if errors and machine["status"] == "skipped" else machine["status"],
+            "changed": False,
+            "reason": machine["reason"],
+            "findings": [finding.as_dict() for finding in errors],
+            "diff": [],
+            "tolerated": report["fail_on"] == "never",
+        }
+    return results
+
+
+def _whole(cluster: Json) -> tuple[str, Json]:
+    return f"Cluster {wording.path_of(cluster)}", cluster
+
+
+def _drift(report: Json, subject: str, holder: Json) -> list[Finding]:
+    if report["fail_on"] != "drift" or not holder["changes"]:
+        return []
+    message = f"It has changes to make: {some_of(map(wording.change_text, holder['changes']))}."
+    return [error("drift", subject, message, "Run the playbook reconcile, or correct what is declared.")]
