@@ -5,6 +5,7 @@ action_groups:
     - capo_audit_info
     - capo_floating_ip
     - capo_providerid
+    - capo_reconcile
     - capo_status
     - capo_summary
     - capo_vip

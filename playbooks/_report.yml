@@ -10,18 +10,9 @@
   tasks:
     - name: Summary  # noqa: run-once[task] The strategy is linear.
       capo.networking.capo_summary:
-        registered: &results
-          - __address_pairs_result
-          - __vips_result
-          - __security_groups_result
-          - __provider_id_result
-          - __floating_ips_result
+        registered: [__capo_result]
         kind: "{{ __capo_kind }}"
       run_once: true
-
-    - name: Status of each machine
-      capo.networking.capo_status:
-        registered: *results
 
 # A pipeline expects its files even when there is no machine to report on.
 - name: Report on an empty fleet
@@ -34,3 +25,8 @@
         registered: [__vips_result]
         kind: "{{ __capo_kind }}"
       when: report_files is defined
+
+- name: Status
+  ansible.builtin.import_playbook: _status.yml
+  vars:
+    __capo_registered: __capo_result

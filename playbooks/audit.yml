@@ -1,5 +1,4 @@
 ---
-# The play enters the role at audit_batch.yml, which spares it the tasks that a role runs for each host.
 - name: Audit the networking of CAPO machines
   hosts: "{{ lookup('capo.networking.play_hosts', capo_hosts | default(''), within_limit=true) }}"
   gather_facts: false
@@ -7,10 +6,14 @@
   # Under a tag of reconcile, nothing would run, and the gate would pass.
   tags: [always]
   tasks:
-    - name: Report
-      ansible.builtin.import_role:
-        name: capo.networking.report
-        tasks_from: audit_batch
+    - name: Audit  # noqa: run-once[task] The strategy is linear.
+      capo.networking.capo_audit_info:
+        machines: "{{ ansible_play_hosts_all }}"
+      run_once: true
+      # Failures are held back here. The last play gives each host its own.
+      register: __report_result
+      failed_when: __report_result.machines is not defined
+      tags: [report]
 
 # A pipeline expects its files even when there is no machine to report on.
 - name: Audit an empty fleet
@@ -22,3 +25,8 @@
       ansible.builtin.import_role:
         name: capo.networking.report
         tasks_from: hostless
+
+- name: Status
+  ansible.builtin.import_playbook: _status.yml
+  vars:
+    __capo_registered: __report_result

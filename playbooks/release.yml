@@ -1,25 +1,23 @@
 ---
-# The play enters each role at release_batch.yml, which spares it the tasks that a role runs for each host.
 - name: Stop managing the networking of CAPO machines
   hosts: "{{ lookup('capo.networking.play_hosts', capo_hosts | default('')) }}"
   gather_facts: false
   strategy: linear
   serial: "{{ capo_serial | default(0, true) }}"
   tasks:
-    - name: Address pairs
-      ansible.builtin.import_role:
-        name: capo.networking.address_pairs
-        tasks_from: release_batch
-
-    - name: VIPs
-      ansible.builtin.import_role:
-        name: capo.networking.vips
-        tasks_from: release_batch
-
-    - name: Security groups
-      ansible.builtin.import_role:
-        name: capo.networking.security_groups
-        tasks_from: release_batch
+    # The same task as in reconcile.yml, whose comments explain its keywords.
+    - name: Release  # noqa: run-once[task] The strategy is linear.
+      capo.networking.capo_reconcile:
+        machines: "{{ ansible_play_batch }}"
+        release: true
+        hostless: true
+        follow_tags: true
+      run_once: true
+      register: __capo_result
+      changed_when: false
+      failed_when: __capo_result.machines is not defined
+      tags:
+        - "{{ ['address_pairs', 'vips', 'security_groups'] | difference(ansible_skip_tags) }}"
 
 - name: Report
   ansible.builtin.import_playbook: _report.yml

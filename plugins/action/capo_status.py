@@ -15,6 +15,7 @@ class ActionModule(Action):
         outcome = outcome_of(self.own_variables(), args["registered"])
         if outcome is None:
             return {"changed": False, "skipped": True, "msg": "No role ran on this host."}
+        outcome.pop("unlisted", None)
         if not self._task.diff:
             del outcome["diff"]
         if outcome["status"] == "skipped":

@@ -7,6 +7,7 @@ from typing import ClassVar
 from ansible.utils.display import Display
 
 from ..plugin_utils._ansible.action import Action
+from ..plugin_utils._ansible.listed_hosts import note_listed
 from ..plugin_utils._ansible.registered import REGISTERED_SPEC, outcome_of
 from ..plugin_utils._ansible.reporting import registered_material
 from ..plugin_utils._model.data import Json
@@ -23,7 +24,7 @@ class ActionModule(Action):
 
     def execute(self, args: Json) -> Json:
         paths = self.report_paths()
-        hosts, kept = [], []
+        hosts, kept, outcomes = [], [], {}
         for host in self.task_vars["ansible_play_hosts_all"]:
             variables = self.variables_of(host)
             if paths:
@@ -31,6 +32,8 @@ class ActionModule(Action):
             if "capo_cluster" in variables.raw and (outcome := outcome_of(variables, args["registered"])):
                 cluster = f"{variables.raw['capo_namespace']}/{variables.raw['capo_cluster']}"
                 hosts.append((printable(cluster), outcome))
+                outcomes[host] = outcome
+        note_listed(self.task_vars["ansible_play_hosts_all"], outcomes)
         clusters = summary.by_cluster(hosts)
         Display().display("\n".join(summary.lines(clusters, check_mode=self._task.check_mode)))
         if paths:

@@ -4,28 +4,19 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from ..plugin_utils._ansible.field_action import FIELD_SPEC
-from ..plugin_utils._ansible.pairs_action import PairsAction
-from ..plugin_utils._ansible.variables import HostVariables
+from ..plugin_utils._ansible.ports_action import PORTS_SPEC, PortsAction
+from ..plugin_utils._model.concerns import PAIRS
 from ..plugin_utils._model.data import Json
-from ..plugin_utils._pairs.field import DEFAULT_LIMIT, AddressPairs
-from ..plugin_utils._plan.field import Settings
+from ..plugin_utils._model.entries import PAIR_LIST
 
 
-class ActionModule(PairsAction):
-    field = AddressPairs
+class ActionModule(PortsAction):
+    concerns = (PAIRS,)
+    port_list = PAIR_LIST
     entries_option = "pairs"
     argument_spec: ClassVar[dict[str, Json]] = {
-        **FIELD_SPEC,
+        **PORTS_SPEC,
         "pairs": {"type": "raw"},
         "limit": {"type": "int"},
         "allow_any": {"type": "bool"},
     }
-
-    def guards(self, args: Json, variables: HostVariables | None) -> Settings:
-        limit, allow_any = args["limit"], args["allow_any"]
-        if variables and limit is None:
-            limit = variables.number("address_pairs_limit")
-        if variables and allow_any is None:
-            allow_any = variables.flag("address_pairs_allow_any")
-        return Settings(limit=DEFAULT_LIMIT if limit is None else limit, allow_any=bool(allow_any))

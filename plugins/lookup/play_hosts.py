@@ -22,6 +22,14 @@ options:
     description: Also fail if C(--limit) leaves none of the hosts. For a gate, which must not pass on nothing.
     type: bool
     default: false
+  listed_only:
+    description:
+      - Leave out the hosts that are in sync and have C(capo_list_unchanged) set to false, as the latest
+        M(capo.networking.capo_summary) or M(capo.networking.capo_audit_info) of this run found them.
+      - For the play that runs M(capo.networking.capo_status).
+    type: bool
+    default: false
+    version_added: 0.2.0
 """
 
 EXAMPLES = r"""
@@ -46,6 +54,7 @@ from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
 from ..plugin_utils._ansible import internals
+from ..plugin_utils._ansible.listed_hosts import listed_hosts
 from ..plugin_utils._ansible.play_variables import pattern_of
 from ..plugin_utils._ansible.values import plain
 from ..plugin_utils._inventory import failures, naming
@@ -57,6 +66,8 @@ class LookupModule(LookupBase):
         self.set_options(direct=kwargs)
         limit = internals.command_line_limit() if self.get_option("within_limit") else None
         pattern = pattern_of(plain(terms))
+        if self.get_option("listed_only") and (listed := listed_hosts()) is not None:
+            return [",".join(listed) or "!all"]
         if not internals.command_only_lists():
             self._check(pattern, limit, plain((variables or {}).get("groups", {})))
         return [pattern or naming.ALL]

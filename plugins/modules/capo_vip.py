@@ -105,6 +105,10 @@ clusters:
           that says why it gets no pair.
       type: list
       elements: dict
+    changes:
+      description: The changes to its reservations, each with C(kind), C(action), C(object) and C(value).
+      type: list
+      elements: dict
 machines:
   description:
     - As M(capo.networking.os_port_aap) returns it, by host name, or with O(cluster) by the Machine's name.

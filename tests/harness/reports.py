@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from plugins.plugin_utils._model.audit import EntryState
 from plugins.plugin_utils._model.findings import Finding, error, info, warning
-from plugins.plugin_utils._reporting.detail import entry
 from plugins.plugin_utils._reporting.document import Material, Subject, assemble
+from plugins.plugin_utils._reporting.results import entry_result
 
 Json = dict[str, Any]
 
@@ -25,6 +26,10 @@ def made_up_report(machines: int, vips: int = 2, group: str = "web", fail_on: st
             for n, each in enumerate(addresses)
         ]
     return assemble(material, "audit", check_mode=True, fail_on=fail_on)
+
+
+def entry(key: str, label: str, state: Any, sources: list[str]) -> Json:
+    return entry_result(EntryState(key, label, state, tuple(sources)))
 
 
 def _subject(number: int, vips: list[str], group: str) -> Subject:

@@ -40,7 +40,7 @@ def equal_secrets_share_a_login(case):
         case.machine(spec={"identityRef": case.shared.set_credentials(entry, secret=secret)}, annotations={PAIRS: VIP})
     yield
     logins = [login for login in case.cloud.logins() if entry["auth"]["application_credential_id"] in str(login.json)]
-    assert len(logins) == 2, "one for pairs and one for groups"
+    assert len(logins) == 1
 
 
 @scenario.case(no={}, wrong={"auth_type": "password"})

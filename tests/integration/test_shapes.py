@@ -168,7 +168,9 @@ def machine_without_ports_is_skipped(case, stage):
     assert_skipped(case, run, machine, "pending")
     lists = [request.query for request in case.cloud.requests if request.path == "/v2.0/ports"]
     assert lists
-    assert all(query.keys() & {"id", "fixed_ips", "network_id"} for query in lists), "no unfiltered port query"
+    assert all(query.keys() & {"id", "fixed_ips", "network_id", "description"} for query in lists), (
+        "no unfiltered port query"
+    )
 
 
 @scenario.case(

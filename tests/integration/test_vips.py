@@ -12,11 +12,8 @@ from tests.fleet.floating import AddressPool, external_network, route_outside
 from tests.fleet.load_balancers import borrowed_workload
 from tests.harness import hosts
 from tests.integration.names import PAIRS, PAIRS_ONLY, PAIRS_RECORD
+from tests.integration.vips import POOL, VIPS, VIPS_ONLY, extra, metallb_cluster, reservations
 from tests.proxy import neutron_error, reset_after
-
-VIPS = "capo.networking/vips"
-VIPS_ONLY = ("--tags", "vips")
-POOL = "10.6.0.32/27"
 
 
 @pytest.fixture
@@ -29,25 +26,8 @@ def ips(*numbers):
     return sorted(f"10.6.0.{number}" for number in numbers)
 
 
-def extra(*entries):
-    return {VIPS: json.dumps({"extra": entries})}
-
-
-def reservations(cluster):
-    mark = f"capo.networking/vip v1 {cluster.namespace}/{cluster.name}"
-    return {port["fixed_ips"][0]["ip_address"]: port for port in cluster.cloud.find("port", description=mark)}
-
-
 def on_address(cluster, address):
     return cluster.cloud.port(cluster.network, fixed_ips=[{"ip_address": address}])
-
-
-def metallb_cluster(site, workload, replicas=2, config="metallb"):
-    cluster = site.cluster(annotations={VIPS: config})
-    workload.serve(cluster)
-    workload.pool("public", [POOL])
-    workload.advertise("all")
-    return cluster, cluster.deployment(replicas=replicas).machines
 
 
 def outsider(cluster):

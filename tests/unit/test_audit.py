@@ -4,13 +4,13 @@ from ipaddress import ip_network
 
 import pytest
 
-from plugins.plugin_utils._audit import erasure, explain, hazards
-from plugins.plugin_utils._audit.networks import NetworkView
+from plugins.plugin_utils._model.audit import EntryState
 from plugins.plugin_utils._model.findings import CapoError
-from plugins.plugin_utils._model.machine import MachineKey
+from plugins.plugin_utils._model.machine import MachineKey, PortSpec
 from plugins.plugin_utils._model.resources import Port, Subnet
-from plugins.plugin_utils._reporting.detail import entry
-from plugins.plugin_utils._vips.records import Vip, Wish
+from plugins.plugin_utils._model.vips import Vip, VipRequest
+from plugins.plugin_utils._planning.audit import erasure, explain, hazards
+from plugins.plugin_utils._planning.audit.networks import NetworkView
 
 VIP = ip_network("10.6.0.40")
 RESERVATION = Port("reservation", addresses={"10.6.0.40": "s"})
@@ -24,7 +24,7 @@ def port(*pairs, groups=("g",), **attributes):
 
 
 def entries(*keys, state="present"):
-    return [entry(key, key, state, []) for key in keys]
+    return [EntryState(key, key, state) for key in keys]
 
 
 def told(findings):
@@ -73,7 +73,7 @@ def test_nothing_passes_by_a_port_that_has_left_the_machines_server(device, serv
 )
 def test_a_vip_that_finds_no_slot_is_explained(listed, words):
     key = MachineKey("team-a", "md-0")
-    vip = Vip(Wish(VIP, "metallb", "Service shop/web", frozenset([key])))
+    vip = Vip(VipRequest(VIP, "metallb", "Service shop/web", frozenset([key])))
     assert words in explain.intent(VIP, key, listed, [vip], known=True)
 
 
@@ -105,14 +105,15 @@ def test_a_cidr_may_cover_a_reservation_that_other_ports_serve():
 
 
 def test_only_a_free_address_in_the_allocation_pool_is_unreserved():
-    pools, listed = (ip_network("10.6.0.32/27"),), entries("10.6.0.40", "10.6.0.9", "10.6.0.48/28")
-    (finding,) = hazards.unreserved(port(), listed, [VIP], NetworkView(allocation_pools=pools))
+    subnets = (Subnet("s", "", ip_network("10.6.0.0/24"), allocation_pools=(ip_network("10.6.0.32/27"),)),)
+    listed = entries("10.6.0.40", "10.6.0.9", "10.6.0.48/28")
+    (finding,) = hazards.unreserved(port(), listed, [VIP], NetworkView(subnets=subnets))
     assert "10.6.0.40" in finding.object
-    assert told(hazards.unreserved(port(), listed, [VIP], NetworkView((RESERVATION,), allocation_pools=pools))) == []
+    assert told(hazards.unreserved(port(), listed, [VIP], NetworkView((RESERVATION,), subnets=subnets))) == []
 
 
 def test_capo_erases_all_but_the_templates_pairs():
-    template = {"allowedAddressPairs": [{"ipAddress": "10.6.0.40/32"}]}
+    template = PortSpec(pairs=({"ipAddress": "10.6.0.40/32"},))
     assert told(erasure.erased(port(), entries("10.6.0.40"), template, active=True)) == []
     (finding,) = erasure.erased(port(), entries("10.6.0.40", "192.168.1.0/24"), template, active=True)
     assert finding.message.endswith("That erases 192.168.1.0/24.")

@@ -19,7 +19,6 @@ from plugins.plugin_utils._inventory.hosts import Selection
 from plugins.plugin_utils._model import kinds
 from plugins.plugin_utils._model.findings import CapoError
 from plugins.plugin_utils._parsing.vips import parse_config
-from plugins.plugin_utils._vips import workload
 
 OAK, ELM = ("team", "oak"), ("team", "elm")
 BARE = {"metadata": {"namespace": "team", "name": "a-floating-ip-address", "creationTimestamp": "2026-01-01T00:00:00Z"}}
@@ -72,12 +71,12 @@ def tracking(kind):
         (kinds.OPENSTACK_MACHINE, annotated("capo.networking/woken-for"), []),
         (kinds.OPENSTACK_MACHINE, {"spec": {"providerID": "openstack:///a"}}, []),
         (kinds.CLUSTER, annotated("example.org/note"), []),
-        (workload.SERVICE, BALANCER | ADDRESS, ["service"]),
-        (workload.SERVICE, BALANCER | annotated("kube-vip.io/loadbalancerIPs", "10.6.0.9"), ["service"]),
-        (workload.SERVICE, BALANCER, []),
-        (workload.ADDRESS_POOL, {"spec": {"addresses": ["10.6.0.32/27"]}}, ["pool"]),
-        (workload.ADDRESS_POOL, {"status": {"assignedIPv4": 1}}, []),
-        (workload.CONFIG_MAP, {"data": {"cidr-global": "10.6.0.32/27"}}, ["pool"]),
+        (kinds.SERVICE, BALANCER | ADDRESS, ["service"]),
+        (kinds.SERVICE, BALANCER | annotated("kube-vip.io/loadbalancerIPs", "10.6.0.9"), ["service"]),
+        (kinds.SERVICE, BALANCER, []),
+        (kinds.METALLB_POOL, {"spec": {"addresses": ["10.6.0.32/27"]}}, ["pool"]),
+        (kinds.METALLB_POOL, {"status": {"assignedIPv4": 1}}, []),
+        (kinds.CONFIG_MAP, {"data": {"cidr-global": "10.6.0.32/27"}}, ["pool"]),
         (kinds.NODE, {"metadata": {"labels": {"rack": "a"}}}, ["nodes"]),
         (kinds.NODE, {"status": {"conditions": [{"lastHeartbeatTime": "now"}]}}, []),
     ],
@@ -102,7 +101,7 @@ def test_a_new_machine_counts_once_it_has_ports():
 
 
 def test_a_new_list_reports_only_what_was_missed():
-    tracker, told = tracking(workload.SERVICE)
+    tracker, told = tracking(kinds.SERVICE)
     tracker.replace([item(BALANCER, ADDRESS)])
     tracker.replace([item(BALANCER, ADDRESS)])
     assert told == ["service"]

@@ -1,13 +1,17 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
-from plugins.plugin_utils._floating_ips.claims import Claim, Ledger
-from plugins.plugin_utils._floating_ips.network import Network
-from plugins.plugin_utils._floating_ips.plan import Plan, Settings, Situation, plan_floating_ip
 from plugins.plugin_utils._model import kinds
+from plugins.plugin_utils._model.claims import Claim
 from plugins.plugin_utils._model.machine import Annotated, FloatingIPRequest, Machine, MachineKey, MachinePort, Ref
+from plugins.plugin_utils._model.options import Options
 from plugins.plugin_utils._model.resources import FloatingIP, Port
+from plugins.plugin_utils._model.steps import WakeServer
+from plugins.plugin_utils._planning.floating_ips.decide import AddressRights, Claimant, Decision, decide_floating_ip
+from plugins.plugin_utils._planning.floating_ips.network import FloatingNetwork
+from plugins.plugin_utils._reading.objects.claims import read_claim
 
 ADDRESS = "203.0.113.9"
 CLAIM = Claim(Ref(kinds.ADDRESS_CLAIM, "team", "md-floating-ip-address"), "uid-1", ADDRESS)
@@ -21,25 +25,28 @@ RESERVATION = Port("theirs", description="capo.networking/vip v1 team/elm")
 ROUTES = frozenset({("v6", "outside"), ("v4", "outside")})
 
 
-def plan(machine=RUNNING, ips=(FREE,), ports=(OWN,), claim=CLAIM, server=SERVER, routes=ROUTES, attached=(), **ledger):
+def plan(machine=RUNNING, ips=(FREE,), ports=(OWN,), claim=CLAIM, server=SERVER, routes=ROUTES, attached=(), **rights):
     request = FloatingIPRequest(Ref(kinds.FLOATING_IP_POOL, "team", "public"), CLAIM.ref, server)
     claims = {claim.ref: claim} if claim else {}
-    situation = Situation(machine, request, Settings(grace=0, allow_move=True), 0, Ledger(claims, **ledger))
-    return plan_floating_ip(situation, Network({ADDRESS: ips}, {port.id: port for port in ports}, attached, routes))
+    options = Options(capo_grace=0, floating_ips_allow_move=True)
+    claimant = Claimant(machine, request, options, 0, AddressRights(claims, **rights))
+    return decide_floating_ip(
+        claimant, FloatingNetwork({ADDRESS: ips}, {port.id: port for port in ports}, attached, routes)
+    )
 
 
 def test_the_ipv4_address_of_a_dual_stack_port_is_chosen():
-    assert plan().attach.fixed_address == "10.6.0.21"
+    assert plan().step.fixed_address == "10.6.0.21"
 
 
 def test_a_fixed_address_that_has_a_floating_ip_is_passed_over():
     port = replace(OWN, addresses={"10.6.0.21": "v4", "10.6.0.22": "v4"})
     other = FloatingIP("other", "203.0.113.10", "outside", "p", "own", "10.6.0.21")
-    assert plan(ports=[port], attached=[other]).attach.fixed_address == "10.6.0.22"
+    assert plan(ports=[port], attached=[other]).step.fixed_address == "10.6.0.22"
 
 
 def test_any_port_of_the_right_server_is_right():
-    assert plan(ips=[HELD], ports=[OWN, Port("theirs", device_id="vm")]) == Plan()
+    assert plan(ips=[HELD], ports=[OWN, Port("theirs", device_id="vm")]) == Decision()
 
 
 @pytest.mark.parametrize(
@@ -61,7 +68,7 @@ def test_any_port_of_the_right_server_is_right():
 )
 def test_refusals_hold_even_where_moving_is_allowed(given, code):
     result = plan(**given)
-    assert not result.writes
+    assert result.step is None
     assert result.finding.code == code
 
 
@@ -78,13 +85,13 @@ def test_refusals_hold_even_where_moving_is_allowed(given, code):
 )
 def test_what_capo_is_still_working_on_is_left_without_a_word(given):
     result = plan(**given)
-    assert (result.writes, result.finding) == (False, None)
+    assert (result.step, result.finding) == (None, None)
 
 
 def test_a_server_is_woken_once_for_each_claim():
-    woken = replace(SERVER, annotations={"capo.networking/woken-for": plan(BARE).wake})
-    assert not plan(BARE, server=woken).writes
-    assert plan(BARE, server=woken, claim=replace(CLAIM, uid="uid-2")).wake
+    woken = replace(SERVER, annotations={"capo.networking/woken-for": plan(BARE).step.value})
+    assert plan(BARE, server=woken).step is None
+    assert isinstance(plan(BARE, server=woken, claim=replace(CLAIM, uid="uid-2")).step, WakeServer)
 
 
 @pytest.mark.parametrize(
@@ -97,10 +104,11 @@ def test_a_server_is_woken_once_for_each_claim():
 )
 def test_an_address_must_be_one_and_be_the_claims(spec, faulty):
     raw = {"metadata": {"namespace": "team", "name": "mine", "uid": "1"}, "status": {"addressRef": {"name": "mine"}}}
-    assert bool(Claim.of(raw, {"spec": spec}).fault) == faulty
+    api = SimpleNamespace(get=lambda kind, *_name: raw if kind == kinds.ADDRESS_CLAIM else {"spec": spec})
+    assert bool(read_claim(api, CLAIM.ref).fault) == faulty
 
 
 def test_only_a_move_counts_as_a_removal():
     moving = plan(ips=[HELD], ports=[OWN, Port("theirs", device_id="other", device_owner="compute:nova")])
-    assert moving.removals == [("theirs", f"floating IP {ADDRESS}")]
-    assert (plan().writes, plan().removals) == (True, [])
+    assert moving.step.removals == [("theirs", f"floating IP {ADDRESS}")]
+    assert plan().step.removals == []

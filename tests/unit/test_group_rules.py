@@ -1,19 +1,19 @@
 """Which security groups belong to the cluster's own controllers."""
 
-from types import SimpleNamespace
-
 import pytest
 
-from plugins.plugin_utils._groups.rules import GroupRules
+from plugins.plugin_utils._model.options import Options
 from plugins.plugin_utils._model.resources import Group, Port
-from plugins.plugin_utils._plan.rules import Claim
+from plugins.plugin_utils._planning.groups.rules import GroupRules
+from plugins.plugin_utils._planning.lists.rules import Ownership
+from tests.unit.snapshots import neutron
 
 UID = "3f6c2a0e-5d1b-4c7e-9a42-0b8d6e1f7c35"
 
 
-def claim(name, *tags):
-    cloud = SimpleNamespace(groups_by_id={UID: [Group(UID, name, tags=frozenset(tags))]})
-    return GroupRules(cloud, lambda _port: None, allow_empty=False).claim(Port("own"), UID)
+def ownership(name, *tags):
+    cloud = neutron(groups=[Group(UID, name, tags=frozenset(tags))])
+    return GroupRules(cloud, Options()).ownership(Port("own"), UID)
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ def claim(name, *tags):
     ],
 )
 def test_a_controllers_group_is_known_by_its_whole_name(name):
-    assert claim(name) is Claim.CONTROLLER
+    assert ownership(name) is Ownership.CONTROLLER
 
 
 @pytest.mark.parametrize(
@@ -43,8 +43,8 @@ def test_a_controllers_group_is_known_by_its_whole_name(name):
     ],
 )
 def test_a_name_that_only_resembles_a_controllers_is_not_claimed(name):
-    assert claim(name) is Claim.NONE
+    assert ownership(name) is Ownership.NONE
 
 
 def test_the_ingress_controllers_tag_holds_under_any_name():
-    assert claim("renamed", "octavia.ingress.kubernetes.io") is Claim.CONTROLLER
+    assert ownership("renamed", "octavia.ingress.kubernetes.io") is Ownership.CONTROLLER

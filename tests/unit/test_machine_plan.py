@@ -3,13 +3,15 @@
 import json
 from dataclasses import replace
 from ipaddress import ip_network
-from types import SimpleNamespace
 
 import pytest
 
-from plugins.plugin_utils._clients.http import ApiError
-from plugins.plugin_utils._clients.openstack.surroundings import Index
-from plugins.plugin_utils._model import kinds
+from plugins.plugin_utils._applying.write_log import WriteLog
+from plugins.plugin_utils._model import facts, kinds
+from plugins.plugin_utils._model.cluster import Namespace
+from plugins.plugin_utils._model.concerns import PAIRS
+from plugins.plugin_utils._model.entries import PAIR_LIST
+from plugins.plugin_utils._model.findings import error
 from plugins.plugin_utils._model.machine import (
     Annotated,
     Machine,
@@ -20,29 +22,24 @@ from plugins.plugin_utils._model.machine import (
     Spec,
     Template,
 )
+from plugins.plugin_utils._model.options import Options
 from plugins.plugin_utils._model.record import PortRecord, RecordEdit
+from plugins.plugin_utils._model.request import Access, ClusterTargets, Target
 from plugins.plugin_utils._model.resources import Port, Subnet
-from plugins.plugin_utils._pairs.field import AddressPairs
-from plugins.plugin_utils._plan.field import Neighbours, Settings
-from plugins.plugin_utils._plan.machine import Situation, plan_machine
-from plugins.plugin_utils._plan.order import in_write_order
-from plugins.plugin_utils._plan.release import plan_removal
-from plugins.plugin_utils._run.write_log import WriteLog
+from plugins.plugin_utils._model.sites import Management
+from plugins.plugin_utils._planning.lists.case import NO_WRITES, EarlierWrites
+from plugins.plugin_utils._planning.pairs.plan import plan_pairs
+from plugins.plugin_utils._planning.vips.cluster import ClusterVips
+from tests.unit.snapshots import CLOUD, snapshot
 
 A, B, C, RESERVED, TAKEN = (f"10.6.0.{last}" for last in range(50, 55))
 OWN, TEMPLATE = Ref(kinds.OPENSTACK_MACHINE, "team", "node"), Ref(kinds.TEMPLATE, "team", "workers")
-PAIRS, VARIABLE = AddressPairs.annotation, "variable:default"
-HOLDERS = [(f"net {RESERVED}", Port("reservation")), (f"net {TAKEN}", Port("other", device_owner="compute:nova"))]
-FIELD = AddressPairs(
-    SimpleNamespace(
-        neutron=SimpleNamespace(has_extension=lambda _alias: True),
-        subnets_by_network={"net": [Subnet("sub", "net", ip_network("10.6.0.0/24"), "10.6.0.1")]},
-        names_by_network={"net": []},
-        ports_by_address=Index(lambda _places: HOLDERS),
-        routes=set,
-    )
-)
-NEIGHBOURS = Neighbours(frozenset(), frozenset)
+ANNOTATION, VARIABLE = PAIR_LIST.annotation, "variable:default"
+SUBNET = Subnet("sub", "net", ip_network("10.6.0.0/24"), "10.6.0.1")
+HOLDERS = [
+    Port("reservation", addresses={RESERVED: "sub"}),
+    Port("other", addresses={TAKEN: "sub"}, device_owner="compute:nova"),
+]
 
 
 def machine(port_count=1, wanted=None, **more):
@@ -50,33 +47,32 @@ def machine(port_count=1, wanted=None, **more):
     stored = {"version": 1, "ports": {port: {"wanted": given} for port, given in (wanted or {}).items()}}
     own = {
         "ports": tuple(MachinePort(index, f"p{index}") for index in range(port_count)),
-        "holders": (Annotated(OWN, {AddressPairs.record_annotation: json.dumps(stored)}),),
+        "holders": (Annotated(OWN, {PAIR_LIST.record_annotation: json.dumps(stored)}),),
     }
     return Machine(
         MachineKey("team", "node"), "oak", "worker", "ready", server_id="vm", port_count=port_count, **own | more
     )
 
 
-def situation(subject, *live, device_id="vm", **settings):
+def plan(subject, *live, device_id="vm", extra=None, limit=10, release=None, earlier=NO_WRITES):
     """`live` holds the pairs of each port."""
-    ports = {
-        f"p{index}": Port(
-            f"p{index}",
-            network_id="net",
-            device_id=device_id,
-            lists={AddressPairs.attribute: tuple({"ip_address": pair} for pair in pairs)},
-        )
-        for index, pairs in enumerate(live)
+    options = Options(address_pairs_extra=extra, address_pairs_limit=limit)
+    target = Target("host", subject.key, "oak", frozenset({PAIRS}), options, Access(cloud="{}"), release=release)
+    known = {
+        target.namespace: Namespace("team", machines={subject.key: subject}),
+        facts.CloudOf(Management(), None, "{}"): CLOUD,
     }
-    return Situation(subject, ports, Settings(**settings), NEIGHBOURS)
-
-
-def plan(*arguments, **options):
-    return plan_machine(FIELD, situation(*arguments, **options))
+    for index, pairs in enumerate(live):
+        lists = {PAIR_LIST.attribute: tuple({"ip_address": pair} for pair in pairs)}
+        known[facts.PortWithId(CLOUD, f"p{index}")] = Port(
+            f"p{index}", network_id="net", device_id=device_id, lists=lists
+        )
+    seen = snapshot(ports=HOLDERS, subnets=[SUBNET], more=known)
+    return plan_pairs(target, seen, ClusterVips(ClusterTargets((target,)), seen), earlier)
 
 
 def pairs_after(planned):
-    return [[entry.wire["ip_address"] for entry in port.after] for port in planned.ports]
+    return [[entry.wire["ip_address"] for entry in port.entries] for port in planned.ports]
 
 
 def codes(planned):
@@ -100,7 +96,7 @@ def with_spec(address, place="template"):
 def test_a_specs_pair_is_written_as_spelled_and_once(address, place):
     assert pairs_after(plan(with_spec(address, place), [])) == [[address]]
     again = plan(with_spec(address, place), [address])
-    assert not again.ports[0].writes
+    assert not again.writes
     assert {code for code, _severity in codes(again)} <= {"template_not_read"}
 
 
@@ -148,9 +144,9 @@ def given_by_variable(*live):
     return machine(len(live), {f"p{index}": {VARIABLE: pairs} for index, pairs in enumerate(live) if pairs})
 
 
-def plan_after_failure(live, wanted, port_id, **more):
-    before = situation(given_by_variable(*live), *live, extra=on_ports(*wanted))
-    return plan_machine(FIELD, replace(before, failed_ports=frozenset({port_id}), **more))
+def plan_after_failure(live, wanted, port_id):
+    earlier = EarlierWrites(failed_ports=frozenset({port_id}))
+    return plan(given_by_variable(*live), *live, extra=on_ports(*wanted), earlier=earlier)
 
 
 def test_a_port_that_failed_is_left_as_it_is_and_the_other_is_changed():
@@ -173,25 +169,26 @@ def test_an_entry_stays_on_its_old_port_while_the_new_one_is_full():
 @pytest.mark.parametrize(("stored", "left"), [([A, B], [A]), ([A, B, C], [A, B, C])])
 def test_what_was_recorded_for_a_refused_write_is_taken_back_unless_another_run_wrote_since(stored, left):
     edits = {"p0": RecordEdit(of_variable(A), of_variable(A, B))}
-    before = situation(given_by_variable(stored), [A], extra=[A, B])
-    planned = plan_machine(FIELD, replace(before, failed_ports=frozenset({"p0"}), refused_edits=edits))
+    earlier = EarlierWrites(failed_ports=frozenset({"p0"}), refused_edits=edits)
+    planned = plan(given_by_variable(stored), [A], extra=[A, B], earlier=earlier)
     assert recorded(planned) == {"p0": {"wanted": {VARIABLE: left}}}
 
 
 def test_a_refusal_after_a_conflict_goes_back_to_the_record_from_before_the_first_attempt():
-    log, old, ahead = WriteLog(), {"p0": of_variable(A)}, {"p0": of_variable(A, B)}
-    log.note_recorded("p0", old, ahead)
-    log.note_recorded("p0", ahead, ahead)
-    assert log.refused_edits == {}
+    first, second = (plan(given_by_variable(stored), [A], extra=[A, B]) for stored in ([A], [A, B]))
+    log = WriteLog(PAIR_LIST, first)
+    log.note_recorded_ahead(first)
+    log.note_recorded_ahead(second)
+    assert log.earlier_writes().refused_edits == {}
     log.note_refused("p0")
-    assert log.refused_edits == {"p0": RecordEdit(old["p0"], ahead["p0"])}
+    assert log.earlier_writes().refused_edits == {"p0": RecordEdit(of_variable(A), of_variable(A, B))}
 
 
 def test_a_release_keeps_the_record_while_one_port_fails():
-    before = situation(given_by_variable([A], [B]), [A], [B], release="remove")
-    planned = plan_removal(FIELD, replace(before, failed_ports=frozenset({"p0"})))
+    earlier = EarlierWrites(failed_ports=frozenset({"p0"}))
+    planned = plan(given_by_variable([A], [B]), [A], [B], release="remove", earlier=earlier)
     assert pairs_after(planned) == [[A], []]
-    assert planned.record_after == planned.stored
+    assert planned.record_after == planned.record_stored
 
 
 @pytest.mark.parametrize(
@@ -205,8 +202,7 @@ def test_a_release_keeps_the_record_while_one_port_fails():
 )
 def test_a_moving_entry_reaches_its_new_port_before_it_leaves_the_old(live, wanted, limit, writes):
     planned = plan(given_by_variable(*live), *live, extra=on_ports(*wanted), limit=limit)
-    ordered = in_write_order(planned.ports, FIELD.rules(Settings(limit=limit), NEIGHBOURS))
-    assert [(each.port.id, [entry.key for entry in each.after]) for each in ordered] == writes
+    assert [(each.port.id, [entry.key for entry in each.after]) for each in planned.writes] == writes
 
 
 @pytest.mark.parametrize(("state", "findings"), [("ready", [("port_detached", "warning")]), ("pending", [])])
@@ -217,7 +213,7 @@ def test_an_unattached_port_is_written_and_is_news_only_on_a_ready_machine(state
 
 def test_a_machine_set_that_may_not_be_read_keeps_what_it_gave_and_blocks_no_other_source():
     wanted = {"p0": {"annotation:MachineSet/workers:canary": [A], VARIABLE: [B]}}
-    unread = {Ref(kinds.MACHINE_SET, "team", "workers"): ApiError("kubernetes_forbidden", "API", "No.", "Grant it.")}
+    unread = {Ref(kinds.MACHINE_SET, "team", "workers"): error("kubernetes_forbidden", "API", "No.", "Grant it.")}
     planned = plan(machine(wanted=wanted, unread_parents=unread), [A, B], extra=C)
     assert (pairs_after(planned), codes(planned)) == ([[A, C]], [("parent_not_read", "warning")])
 
@@ -237,11 +233,11 @@ def test_a_machine_set_that_may_not_be_read_keeps_what_it_gave_and_blocks_no_oth
 )
 def test_a_copy_is_stale_once_it_holds_more_than_the_control_plane(originals, on_machine, on_infra, named):
     def annotated(kind, text):
-        return Annotated(Ref(kind, "team", "node"), {PAIRS: text} if text else {})
+        return Annotated(Ref(kind, "team", "node"), {ANNOTATION: text} if text else {})
 
     subject = machine(
         declarers=(annotated(kinds.MACHINE, on_machine), annotated(kinds.OPENSTACK_MACHINE, on_infra)),
         copied_from=tuple(annotated(kinds.Kind("controlplane", "K0sControlPlane"), text) for text in originals),
     )
     remedies = [finding.remedy for finding in plan(subject, []).findings if finding.code == "stale_copy"]
-    assert [f"kubectl annotate -n team {named} {PAIRS}- " in remedy for remedy in remedies] == [True] * bool(named)
+    assert [f"kubectl annotate -n team {named} {ANNOTATION}- " in remedy for remedy in remedies] == [True] * bool(named)

@@ -1,28 +1,29 @@
 """The planner that pairs and groups share, on the real rules for pairs."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from plugins.plugin_utils._clients.openstack.surroundings import Index
 from plugins.plugin_utils._model import record
 from plugins.plugin_utils._model.addresses import is_key
+from plugins.plugin_utils._model.findings import error
+from plugins.plugin_utils._model.options import Options
 from plugins.plugin_utils._model.record import PortRecord
 from plugins.plugin_utils._model.resources import Port
-from plugins.plugin_utils._pairs.rules import PairRules
-from plugins.plugin_utils._plan.field import Neighbours
-from plugins.plugin_utils._plan.port import PortCase, plan_port
+from plugins.plugin_utils._model.workload import Node
+from plugins.plugin_utils._planning.lists.port import PortCase, plan_port
+from plugins.plugin_utils._planning.pairs.rules import PairRules
+from tests.unit.snapshots import WORKLOAD, neutron
 
 A, B, C, POD_RANGE = "10.6.0.50", "10.6.0.51", "10.6.0.52", "10.244.1.0/24"
 CLUSTER, VARIABLE = "annotation:Cluster/oak", "variable:default"
+NODE = Node("node", pod_ranges=frozenset([POD_RANGE]))
 
 
-def rules(limit=10, pod_ranges=frozenset([POD_RANGE])):
-    empty = SimpleNamespace(subnets_by_network=Index(lambda _: ()), ports_by_address=Index(lambda _: ()), routes=set)
-    return PairRules(empty, Neighbours(frozenset(), lambda: pod_ranges), lambda _: None, limit, allow_any=False)
+def rules(limit=10, nodes=(NODE,)):
+    return PairRules(neutron(nodes=nodes), Options(address_pairs_limit=limit), workload=WORKLOAD)
 
 
 def port(*addresses):
@@ -69,7 +70,7 @@ def test_another_writers_spelling_of_our_address_stays():
 
 
 def test_doubt_protects_a_strangers_cidr_but_not_our_own():
-    blind = rules(pod_ranges=None)
+    blind = rules(nodes=error("api_unreachable", "an API", "It gave no answer.", "Check it."))
     planned = plan([POD_RANGE, "172.30.0.0/16"], {CLUSTER: []}, {CLUSTER: ["172.30.0.0/16"]}, blind, policy="exclusive")
     assert labels(planned.after) == [POD_RANGE]
 

@@ -6,11 +6,12 @@ import pytest
 from plugins.plugin_utils._model import kinds
 from plugins.plugin_utils._model.findings import error
 from plugins.plugin_utils._model.machine import Machine, MachineKey, Ref, Registration
+from plugins.plugin_utils._model.options import Options
 from plugins.plugin_utils._model.resources import Port
+from plugins.plugin_utils._model.workload import Node
 from plugins.plugin_utils._planning.grace import within_grace
-from plugins.plugin_utils._provider_id.nodes import Node
-from plugins.plugin_utils._provider_id.plan import Settings, Situation, plan_from_objects, plan_provider_id
-from plugins.plugin_utils._provider_id.value import ProviderID
+from plugins.plugin_utils._planning.provider_id.decide import Evidence, decide_from_objects, decide_provider_id
+from plugins.plugin_utils._planning.provider_id.value import ProviderID
 from plugins.plugin_utils._reading.objects.attachments import registration_of
 from plugins.plugin_utils._reading.objects.chain import Chain, Link
 
@@ -31,7 +32,7 @@ def machine(name="md-1", provider_id=VALUE, created=OLD, **registration):
 
 
 def plan(subject=None, nodes=(NODE,), known=True, peers=(), **more):
-    return plan_provider_id(Situation(subject or machine(), Settings(), NOW, known, nodes, peers, **more))
+    return decide_provider_id(Evidence(subject or machine(), Options(), NOW, known, nodes, peers, **more))
 
 
 def said(result):
@@ -59,9 +60,9 @@ def test_no_grace_holds_nothing_back_even_under_a_clock_that_is_ahead():
 
 def test_a_matched_machine_is_looked_at_only_for_a_reason():
     matched = machine(node="md-1")
-    assert not plan_from_objects(matched, Settings(), NOW).writes
-    assert plan_from_objects(matched, Settings(verify_all=True), NOW) is None
-    assert plan_from_objects(machine(node="md-1", node_in_doubt=True), Settings(), NOW) is None
+    assert not decide_from_objects(matched, Options(), NOW).writes
+    assert decide_from_objects(matched, Options(provider_id_verify_all=True), NOW) is None
+    assert decide_from_objects(machine(node="md-1", node_in_doubt=True), Options(), NOW) is None
 
 
 @pytest.mark.parametrize("state", ["pending", "failed", "paused", "deleting", "ignored"])

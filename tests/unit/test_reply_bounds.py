@@ -28,7 +28,7 @@ def list_nodes(url, _monkeypatch):
 
 def log_in(url, _monkeypatch):
     with closing(Cloud(TenantCredential((("auth_url", url), ("token", "a-token"))), Turnstile(1), 30)) as cloud:
-        cloud.url_of("network")
+        cloud.service("network", "Neutron")
 
 
 def log_in_by_proxy(url, monkeypatch):

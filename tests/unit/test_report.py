@@ -7,13 +7,13 @@ from xml.etree import ElementTree
 
 import pytest
 
+from plugins.plugin_utils._ansible.report_files import report_paths
 from plugins.plugin_utils._ansible.reporting import registered_material
 from plugins.plugin_utils._model.findings import CapoError
 from plugins.plugin_utils._reporting import files, gate, junit, markdown, page, wording
-from plugins.plugin_utils._reporting.detail import entry
 from plugins.plugin_utils._reporting.document import Material, Subject, assemble, merged_ports
 from plugins.plugin_utils._reporting.grid import grid_of
-from tests.harness.reports import made_up_report
+from tests.harness.reports import entry, made_up_report
 
 HOSTILE = "a|b\n# c <i>]]> [d](https://example.org) @all `e` \x00\ud800"
 
@@ -92,7 +92,7 @@ def test_the_vips_of_all_batches_are_reported():
     def batch(host, **reservations):
         common = {"source": "extra", "origin": "", "network_id": "n"}
         vips = [{"address": address, "reservation": port, **common} for address, port in reservations.items()]
-        result = {"machines": {host: {}}, "clusters": [{"namespace": "", "cluster": "", "vips": vips}]}
+        result = {"machines": {host: {}}, "clusters": [{"namespace": "", "cluster": "", "changes": [], "vips": vips}]}
         return SimpleNamespace(host=host, raw={"vips": result})
 
     material = registered_material([batch("first", a="p", b=""), batch("second", b="q")], ["vips"])
@@ -140,7 +140,7 @@ def test_each_of_the_two_roles_that_write_pairs_speaks_for_its_own_sources():
 @pytest.mark.parametrize("value", ["a.json, new/b.MD", ["a.json", "new/b.MD", "a.json"], '["a.json", "new/b.MD"]'])
 def test_trying_the_paths_leaves_no_file(tmp_path, monkeypatch, value):
     monkeypatch.chdir(tmp_path)
-    assert files.usable_paths(value, "report_files") == [tmp_path / "a.json", tmp_path / "new/b.MD"]
+    assert report_paths(value, "report_files") == [tmp_path / "a.json", tmp_path / "new/b.MD"]
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
 
 
@@ -160,7 +160,7 @@ def test_bad_paths_are_refused(tmp_path, monkeypatch, value, words):
     (tmp_path / "folder.json").mkdir()
     (tmp_path / "file").touch()
     with pytest.raises(CapoError, match=words):
-        files.usable_paths(value, "report_files")
+        report_paths(value, "report_files")
 
 
 def test_a_file_is_replaced_whole_or_not_at_all(tmp_path, monkeypatch):

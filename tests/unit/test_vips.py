@@ -6,23 +6,31 @@ from types import SimpleNamespace
 
 import pytest
 
+from plugins.plugin_utils._model import mark
+from plugins.plugin_utils._model.cluster import Cluster
+from plugins.plugin_utils._model.concerns import ALL_CONCERNS, PAIRS, VIPS
+from plugins.plugin_utils._model.entries import PAIR_LIST, Entry
 from plugins.plugin_utils._model.findings import error
 from plugins.plugin_utils._model.machine import Machine, MachineKey, MachinePort
-from plugins.plugin_utils._model.resources import Port, Subnet
-from plugins.plugin_utils._pairs.rules import PairRules
+from plugins.plugin_utils._model.options import Options
+from plugins.plugin_utils._model.request import Target
+from plugins.plugin_utils._model.resources import FloatingIP, Port, Subnet
+from plugins.plugin_utils._model.steps import EntryStep
+from plugins.plugin_utils._model.vips import VipRequest
+from plugins.plugin_utils._model.workload import Node, Service
 from plugins.plugin_utils._parsing.syntax import DeclarationError
-from plugins.plugin_utils._parsing.vips import VipSettings, parse_config
-from plugins.plugin_utils._plan.field import Neighbours
-from plugins.plugin_utils._plan.port import PortCase, plan_port
-from plugins.plugin_utils._run.management import Namespace
-from plugins.plugin_utils._vips.cluster import read_cluster
-from plugins.plugin_utils._vips.pools import Advertisement, Pool
-from plugins.plugin_utils._vips.records import Cluster, FloatingIp, Networks, Wish, Wishes
-from plugins.plugin_utils._vips.reservations import plan_reservations, removals_of
-from plugins.plugin_utils._vips.resolve import resolve
-from plugins.plugin_utils._vips.source import ClusterSource
-from plugins.plugin_utils._vips.wishes import collect, of_services
-from plugins.plugin_utils._vips.workload import Nodes, Service
+from plugins.plugin_utils._parsing.vips import VipConfig, parse_config
+from plugins.plugin_utils._planning.lists.port import PortCase, plan_port
+from plugins.plugin_utils._planning.pairs.rules import PairRules
+from plugins.plugin_utils._planning.vips.networks import ClusterNetworks
+from plugins.plugin_utils._planning.vips.pairs import reason_to_keep
+from plugins.plugin_utils._planning.vips.requests import VipRequests, collect_requests
+from plugins.plugin_utils._planning.vips.reservations import ReservationPlanner
+from plugins.plugin_utils._planning.vips.resolve import resolve
+from plugins.plugin_utils._planning.vips.sources.announcers import Advertisement, Pool, SourceInput, of_services
+from plugins.plugin_utils._reading.objects.listing import Listing
+from plugins.plugin_utils._reading.objects.namespaces import read_namespace
+from tests.unit.snapshots import WORKLOAD, neutron, snapshot
 
 KEY = MachineKey("team", "node")
 NODE = Machine(KEY, "oak", "worker", "ready", ports=(MachinePort(0, "own"),), port_count=1)
@@ -36,19 +44,37 @@ def port(name, address, pairs=(), **more):
     return Port(name, network_id="net", addresses={address: "sub"}, lists=lists, **more)
 
 
-def networks(pairs=(), *others, **more):
+def networks(pairs=(), *others, subnet=SUBNET, **more):
     ports = {each.id: each for each in (port("own", "10.6.0.100", pairs), *others)}
-    return Networks(ports, {"sub": SUBNET}, floating_ips=(), **more)
+    return ClusterNetworks(ports, {"sub": subnet}, **more)
 
 
 def wishes(*addresses, **more):
-    items = (Wish(ip_network(a), "metallb", "Service", frozenset({KEY}), is_pool="/" in a) for a in addresses)
-    return Wishes(tuple(items), **more)
+    items = (VipRequest(ip_network(a), "metallb", "Service", frozenset({KEY}), is_pool="/" in a) for a in addresses)
+    return VipRequests(tuple(items), **more)
 
 
-def steps(asked, seen):
-    planned = plan_reservations(CLUSTER, [resolve(CLUSTER, asked, seen)], seen, {})
-    return [getattr(step, "code", type(step).__name__) for step in planned]
+def planned(asked, seen, cluster=CLUSTER, **options):
+    resolutions = [resolve(cluster, asked, seen)]
+    return ReservationPlanner(cluster, resolutions, seen, capo_addresses=cluster.capo_addresses, **options).plan()
+
+
+def steps(*arguments, **options):
+    return [getattr(step, "code", type(step).__name__) for step in planned(*arguments, **options)]
+
+
+def removal(key):
+    own = port("own", "10.6.0.100")
+    entry = Entry(key, key, None)
+    return EntryStep(concern=PAIRS, owner="", reason="", action="remove", port_list=PAIR_LIST, port=own, entry=entry)
+
+
+def requests_of(**options):
+    return collect_requests(CLUSTER, Target("host", KEY, "oak", ALL_CONCERNS, Options(**options)), snapshot())
+
+
+def tags(*floating_ips):
+    return frozenset(map(mark.floating_ip_tag, floating_ips))
 
 
 @pytest.mark.parametrize("value", ["kube-vip, metallb", "- metallb\r\n- kube-vip", {"sources": "metallb kube-vip"}])
@@ -76,8 +102,8 @@ def test_a_bad_value_names_its_cause(value, cause):
 def test_service_selectors_and_a_machine_without_a_node():
     announcing = Advertisement([{"matchLabels": {"rack": "a"}}], [{"matchLabels": {"tier": "web"}}])
     services = [Service("ns", tier, labels={"tier": tier}, addresses=(ip_network(VIP),)) for tier in ("web", "db")]
-    pools, nodes = [Pool("pool", (ip_network(POOL),), (announcing,))], Nodes(frozenset({KEY}), dict)
-    web, db = of_services("metallb", pools, services, nodes, pool_mode=False)
+    pools = [Pool("pool", (ip_network(POOL),), (announcing,))]
+    web, db = of_services("metallb", SourceInput(CLUSTER, VipConfig(), snapshot(), WORKLOAD), pools, services)
     assert (web.machines, web.undecided, db.refusal.code) == (set(), {KEY}, "vip_not_advertised")
 
 
@@ -86,7 +112,7 @@ def test_service_selectors_and_a_machine_without_a_node():
     [
         (wishes("10.6.0.255"), networks(), "address_in_use"),
         (wishes(VIP), networks((), port("lb", VIP, device_owner="Octavia")), "address_in_use"),
-        (wishes(VIP), networks(hidden={("net", VIP)}), "address_in_use"),
+        (wishes(VIP), networks(taken={("net", VIP)}), "address_in_use"),
         (wishes("10.6.0.96/27", pool_mode=True), networks(), "address_in_use"),
         (wishes(VIP, allowed=(ip_network("10.6.0.64/27"),)), networks(), "vip_not_allowed"),
         (wishes(VIP), networks((), port("r", VIP, description="capo.networking/vip v2 team/elm x")), "vip_conflict"),
@@ -102,7 +128,7 @@ def test_refusals(asked, seen, code):
         (wishes(VIP), networks([VIP, POOL]), ["Reserve"]),
         (wishes(VIP), networks(), []),
         (wishes(VIP), networks([f"{VIP}/32"]), ["vip_reservation_deferred"]),
-        (wishes(), networks([VIP], port("r", VIP, description=MARK)), []),
+        (wishes(), networks([VIP], port("r", VIP, description=MARK)), ["vip_reservation_kept"]),
         (wishes(), networks((), port("r", VIP, description=MARK)), ["Release"]),
         (wishes(), networks((), port("r", VIP, description=MARK, device_id="server")), []),
         (wishes(), networks((), port("r", VIP)), []),
@@ -114,7 +140,7 @@ def test_reserving_and_releasing(asked, seen, expected):
 
 
 def test_pool_mode_warns_of_overlap_and_keeps_a_bare_pair_for_a_foreign_reservation():
-    seen = networks((), port("r", VIP), allocation_pools={"sub": (ip_network("10.6.0.48/28"),)})
+    seen = networks((), port("r", VIP), subnet=replace(SUBNET, allocation_pools=(ip_network("10.6.0.48/28"),)))
     pool, held, free = resolve(CLUSTER, wishes(POOL, VIP, "10.6.0.34", pool_mode=True), seen).vips
     assert [remark.code for remark in pool.remarks] == ["vip_pool_overlap"]
     assert (pool.needs_pair, held.needs_pair, free.needs_pair) == (True, True, False)
@@ -122,33 +148,26 @@ def test_pool_mode_warns_of_overlap_and_keeps_a_bare_pair_for_a_foreign_reservat
 
 def test_slots_go_by_source_then_age_and_services_spare_one_for_the_pod_range():
     pods = "10.244.0.0/24"
-    nobody = {f"net 10.6.0.{number}": [] for number in range(10)}
-    around = SimpleNamespace(subnets_by_network={"net": [SUBNET]}, ports_by_address=nobody, routes=set)
-    rules = PairRules(around, Neighbours(frozenset(), lambda: {pods}), lambda _port: None, 3, False)
+    around = neutron(subnets=[SUBNET], nodes=[Node("node", pod_ranges=frozenset({pods}))])
+    rules = PairRules(around, Options(address_pairs_limit=3), workload=WORKLOAD)
     declared = {"vip:kube-vip": {"10.6.0.2"}, "vip:metallb": {"10.6.0.3", "10.6.0.4"}, "vip:extra": {"10.6.0.9"}}
-    case = PortCase(port("own", "10.6.0.100"), declared, for_vips=True, queue={"10.6.0.4": 0, "10.6.0.3": 1})
+    case = PortCase(port("own", "10.6.0.100"), declared, active=frozenset({VIPS}), queue={"10.6.0.4": 0, "10.6.0.3": 1})
     for live in ([], [pods]):
         plan = plan_port(replace(case, port=port("own", "10.6.0.100", live)), rules)
         assert [entry.key for entry in plan.add] == ["10.6.0.9", "10.6.0.4"]
 
 
 def test_variables_of_blanks_are_not_read():
-    assert not collect(CLUSTER, VipSettings([""]), None).declared
-    assert collect(CLUSTER, VipSettings([]), None).declared
-    assert collect(CLUSTER, VipSettings({"extra": [VIP]}, allowed_cidrs=[""]), None).allowed is None
+    assert not requests_of(vips_config=[""]).declared
+    assert requests_of(vips_config=[]).declared
+    assert requests_of(vips_config={"extra": [VIP]}, vips_allowed_cidrs=[""]).allowed is None
 
 
 @pytest.mark.parametrize("key", [VIP, "192.0.2.7", f"{VIP}@fa:16:3e:00:00:01"])
 def test_a_failed_vip_source_blocks_every_removal(key):
     failure = error("invalid_declaration", "variable vips_allowed_cidrs", "It does not parse.", "Correct it.")
     resolution = resolve(CLUSTER, wishes(failures={"metallb": failure}), networks())
-    job = SimpleNamespace(
-        cluster=CLUSTER,
-        networks=networks(),
-        is_declared=lambda _settings: True,
-        resolution=lambda _settings: resolution,
-    )
-    reason = ClusterSource(job, VipSettings()).reason_to_keep(NODE, port("own", "10.6.0.100"), key, frozenset())
+    reason = reason_to_keep(NODE, removal(key), (), resolution)
     assert reason.code == "pair_kept"
 
 
@@ -174,17 +193,16 @@ PUBLIC = "203.0.113.9"
 
 
 def floating_steps(floating, asked=PUBLIC, cluster=CLUSTER, attached=(), **options):
-    seen = networks([VIP], port("r", VIP, description=MARK, project_id="p"), attached={"r": frozenset(attached)})
+    seen = networks([VIP], port("r", VIP, description=MARK, project_id="p", tags=tags(*attached)))
     seen = replace(seen, floating_ips=tuple(floating))
-    wished = Wishes((Wish(ip_network(VIP), "extra", "extra", frozenset({KEY}), floating_ip=asked),))
-    planned = plan_reservations(cluster, [resolve(cluster, wished, seen)], seen, {}, **options)
-    return [getattr(step, "code", type(step).__name__) for step in planned]
+    wished = VipRequests((VipRequest(ip_network(VIP), "extra", "extra", frozenset({KEY}), floating_ip=asked),))
+    return steps(wished, seen, cluster, **options)
 
 
 def test_a_floating_ip_of_another_project_is_not_taken():
-    ours, theirs = FloatingIp("a", PUBLIC, project_id="p"), FloatingIp("b", PUBLIC, "server", project_id="q")
+    ours, theirs = FloatingIP("a", PUBLIC, "outside", project_id="p"), FloatingIP("b", PUBLIC, "outside", "q", "server")
     assert floating_steps([replace(theirs, port_id="")]) == ["vip_floating_ip_unusable"]
-    assert floating_steps([ours, theirs]) == ["Attach"]
+    assert floating_steps([ours, theirs]) == ["AttachToVip"]
 
 
 @pytest.mark.parametrize(
@@ -193,8 +211,8 @@ def test_a_floating_ip_of_another_project_is_not_taken():
         ({"apiServerFloatingIP": PUBLIC}, "vip_floating_ip_unusable"),
         ({"bastion": {"floatingIP": PUBLIC}}, "vip_floating_ip_unusable"),
         ({"controlPlaneEndpoint": {"host": PUBLIC}}, "vip_floating_ip_unusable"),
-        ({"controlPlaneEndpoint": {"host": PUBLIC}, "disableAPIServerFloatingIP": True}, "Attach"),
-        ({"controlPlaneEndpoint": {"host": PUBLIC}, "apiServer": {"enableFloatingIP": False}}, "Attach"),
+        ({"controlPlaneEndpoint": {"host": PUBLIC}, "disableAPIServerFloatingIP": True}, "AttachToVip"),
+        ({"controlPlaneEndpoint": {"host": PUBLIC}, "apiServer": {"enableFloatingIP": False}}, "AttachToVip"),
     ],
 )
 def test_a_floating_ip_that_capo_manages_is_not_taken_while_it_is_loose(spec, expected):
@@ -203,38 +221,38 @@ def test_a_floating_ip_that_capo_manages_is_not_taken_while_it_is_loose(spec, ex
         "Cluster": {"metadata": metadata, "spec": {"infrastructureRef": {"name": "oak"}}},
         "OpenStackCluster": {"metadata": metadata, "spec": spec},
     }
-    listing = SimpleNamespace(get=lambda ref: objects.get(ref.kind.name), all=lambda kind: [objects[kind.name]])
-    cluster = read_cluster(Namespace(listing, {KEY: NODE}, frozenset({"own"})), "team", "oak")
-    assert floating_steps([FloatingIp("a", PUBLIC, project_id="p")], cluster=cluster) == [expected]
+    api = SimpleNamespace(serves=bool, list=lambda kind, *_where: [objects[kind.name]] if kind.name in objects else [])
+    cluster = replace(read_namespace(Listing(api, ["team"]), "team", ""), machines={KEY: NODE}).cluster("oak")
+    assert floating_steps([FloatingIP("a", PUBLIC, "outside", project_id="p")], cluster=cluster) == [expected]
 
 
 def test_add_only_detaches_no_floating_ip():
-    given = {"floating": [FloatingIp("a", PUBLIC, "r", project_id="p")], "asked": None, "attached": [PUBLIC]}
-    assert floating_steps(**given) == ["Detach"]
+    given = {"floating": [FloatingIP("a", PUBLIC, "outside", "p", "r")], "asked": None, "attached": [PUBLIC]}
+    assert floating_steps(**given) == ["DetachFromVip"]
     assert floating_steps(**given, add_only=True) == ["vip_floating_ip_kept"]
 
 
 def test_a_bare_pair_stays_in_pool_mode_until_its_reservation_is_gone():
-    def reason(seen, **job):
-        resolution = resolve(CLUSTER, wishes(POOL, VIP, pool_mode=True), seen)
-        job = SimpleNamespace(cluster=CLUSTER, is_declared=bool, resolution=lambda _settings: resolution, **job)
-        return ClusterSource(job, VipSettings()).reason_to_keep(NODE, seen.ports["own"], VIP, frozenset({POOL}))
+    def reason(seen, releasing):
+        return reason_to_keep(
+            NODE, removal(VIP), [POOL], resolve(CLUSTER, wishes(POOL, VIP, pool_mode=True), seen), releasing
+        )
 
     reserved = networks([VIP, POOL], port("r", VIP, description=MARK))
-    assert reason(reserved, about_to_release=False)
-    assert not reason(reserved, about_to_release=True)
-    assert not reason(networks([VIP, POOL]), about_to_release=False)
+    assert reason(reserved, releasing=())
+    assert not reason(reserved, releasing={"r"})
+    assert not reason(networks([VIP, POOL]), releasing=())
 
 
 def with_floating_ip(pairs, attached_to="r"):
     """Our reservation of the VIP, tagged for a floating IP; and a second floating IP that is free."""
-    seen = networks(pairs, port("r", VIP, description=MARK, project_id="p"), attached={"r": frozenset({PUBLIC})})
-    floating = (FloatingIp("a", PUBLIC, attached_to, project_id="p"), FloatingIp("b", "203.0.113.10", project_id="p"))
+    seen = networks(pairs, port("r", VIP, description=MARK, project_id="p", tags=tags(PUBLIC)))
+    floating = (FloatingIP("a", PUBLIC, "outside", "p", attached_to), FloatingIP("b", "203.0.113.10", "outside", "p"))
     return replace(seen, floating_ips=floating)
 
 
 def with_floating_wish(address):
-    return Wishes((Wish(ip_network(VIP), "extra", "extra", frozenset({KEY}), floating_ip=address),))
+    return VipRequests((VipRequest(ip_network(VIP), "extra", "extra", frozenset({KEY}), floating_ip=address),))
 
 
 @pytest.mark.parametrize(
@@ -242,22 +260,21 @@ def with_floating_wish(address):
     [
         pytest.param(CLUSTER, with_floating_wish(None), with_floating_ip([VIP]), 1, id="withdrawn"),
         pytest.param(CLUSTER, with_floating_wish("203.0.113.10"), with_floating_ip([VIP]), 1, id="replaced"),
-        pytest.param(CLUSTER, Wishes(), with_floating_ip([]), 1, id="released"),
+        pytest.param(CLUSTER, VipRequests(), with_floating_ip([]), 1, id="released"),
         pytest.param(CLUSTER, wishes(POOL, pool_mode=True), with_floating_ip([VIP]), 1, id="released for a pool"),
-        pytest.param(replace(CLUSTER, deleting=True), Wishes(), with_floating_ip([VIP]), 1, id="cluster deleted"),
+        pytest.param(replace(CLUSTER, deleting=True), VipRequests(), with_floating_ip([VIP]), 1, id="cluster deleted"),
         pytest.param(CLUSTER, with_floating_wish(None), with_floating_ip([VIP], ""), 0, id="only its tag is left"),
-        pytest.param(CLUSTER, Wishes(), with_floating_ip([], ""), 0, id="released without one"),
+        pytest.param(CLUSTER, VipRequests(), with_floating_ip([], ""), 0, id="released without one"),
         pytest.param(CLUSTER, with_floating_wish(PUBLIC), with_floating_ip([VIP], ""), 0, id="attached"),
     ],
 )
 def test_a_floating_ip_that_leaves_its_port_is_a_removal(cluster, asked, seen, count):
-    planned = plan_reservations(cluster, [resolve(cluster, asked, seen)], seen, {})
-    assert planned
-    assert removals_of(planned, seen) == [("r", f"floating IP {PUBLIC}")] * count
+    made = planned(asked, seen, cluster)
+    assert made
+    assert [each for step in made for each in step.removals] == [("r", f"floating IP {PUBLIC}")] * count
 
 
 @pytest.mark.parametrize(("deleting", "expected"), [(False, "vip_floating_ip_kept"), (True, "Release")])
 def test_add_only_keeps_a_reservation_with_a_floating_ip_as_long_as_the_cluster_stays(deleting, expected):
     cluster, seen = replace(CLUSTER, deleting=deleting), with_floating_ip([])
-    (step,) = plan_reservations(cluster, [resolve(cluster, Wishes(), seen)], seen, {}, add_only=True)
-    assert getattr(step, "code", type(step).__name__) == expected
+    assert steps(VipRequests(), seen, cluster, add_only=True) == [expected]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
@@ -15,9 +15,11 @@ from ansible.utils.display import Display
 from .._clients.kube import options as kube_options
 from .._clients.openstack import credentials
 from .._model.data import Json
-from .._model.findings import CapoError, Finding, condensed
-from .._reporting import files
+from .._model.findings import CapoError, Finding, condensed, some_of
+from .batch import Batch
 from .internals import RunningTask
+from .play_variables import check_play_variables
+from .report_files import report_paths
 from .request_log import show_request_warnings
 from .values import plain
 from .variables import HostVariables
@@ -40,9 +42,6 @@ class Action(ActionBase):
     def execute(self, args: Json) -> Json:
         raise NotImplementedError
 
-    def precheck(self, args: Json) -> None:
-        """Refuse what would otherwise go wrong only after the work is done."""
-
     def run(self, tmp: None = None, task_vars: Json | None = None) -> Json:
         super().run(tmp, task_vars)
         show_request_warnings()
@@ -50,9 +49,7 @@ class Action(ActionBase):
         self.running = RunningTask(self, self.task_vars)
         try:
             with self._task_environment():
-                args = self._arguments()
-                self.precheck(args)
-                return self.execute(args)
+                return self.execute(self._arguments())
         except CapoError as failure:
             return {"changed": False, "failed": True, "msg": str(failure), "findings": [failure.finding.as_dict()]}
 
@@ -66,7 +63,25 @@ class Action(ActionBase):
     def report_paths(self) -> list[Path]:
         if self.task_vars.get(_FILES) is None:
             return []
-        return files.usable_paths(self.own_variables().get(_FILES), f"variable {_FILES}")
+        return report_paths(self.own_variables().get(_FILES), f"variable {_FILES}")
+
+    def start_batch(self, machines: Sequence[str]) -> tuple[Batch, list[Finding]]:
+        """The hosts to handle, and warnings about the play. Refuses a play in which `machines` would go wrong."""
+        strategy = self.running.strategy.rpartition(".")[2]
+        if self._task.run_once and strategy.endswith(("free", "host_pinned")):
+            raise CapoError(
+                "strategy_unsupported",
+                f"strategy {strategy}",
+                "It ignores run_once, so every host would reconcile the whole fleet.",
+                "Give this play `strategy: linear`; the role works on its machines in parallel by itself.",
+            )
+        warnings = check_play_variables(self.running)
+        return Batch(self.running, machines, run_once=bool(self._task.run_once)), warnings
+
+    def single_result(self, whole: Json, keys: Iterable[str], findings: Iterable[Finding]) -> Json:
+        """For a form that serves no hosts. `keys` names what it returns of `whole`, beyond what all such forms do."""
+        shown = ("changed", *keys, "findings", *(["diff"] if self._task.diff else []))
+        return self.conclude({key: whole[key] for key in shown}, findings)
 
     def conclude(self, result: Json, findings: Iterable[Finding]) -> Json:
         """Show warnings and notes, and let errors fail the task."""
@@ -104,3 +119,8 @@ class Action(ActionBase):
             if environment:
                 os.environ.clear()
                 os.environ.update(saved)
+
+
+def refuse_options(args: Json, options: list[str], form: str) -> None:
+    if given := [name for name in options if args[name] is not None and args[name] is not False]:
+        raise CapoError("invalid_option", f"option {some_of(given)}", f"It does not go with `{form}`.", "Leave it out.")

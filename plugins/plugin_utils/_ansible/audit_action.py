@@ -2,34 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from ansible.utils.display import Display
 
-from .._audit import erasure
-from .._audit.plans import Work, make_plans
-from .._audit.run import Questions, audit
+from .._clients.connections import Connections
+from .._engine import Engine
 from .._inventory.hosts import Selection, describe_fleet
 from .._model import ranges
+from .._model.audit import Questions
+from .._model.concerns import ALL_CONCERNS
 from .._model.data import Json
-from .._model.findings import CapoError, Finding, condensed, error, has_error, quoted
-from .._model.machine import MachineKey
+from .._model.findings import CapoError, Finding, condensed, error, quoted
+from .._model.request import Request
+from .._planning.audit import erasure
 from .._reporting import files, gate, wording
-from .._reporting.document import Subject, assemble
-from .._run.connections import Connections
-from .._run.hosts import Host, Origin
-from .._run.outcome import Outcome, failing_only
-from .action import CONNECTION_SPEC
-from .field_action import refuse_options
-from .fleet_action import FleetAction
-from .hostless import hostless_clusters
-from .hosts import cloud_for, kubernetes_for, read_host
-from .pairs_action import PairsAction
-from .progress import Progress
+from .._reporting.audit import audit_material
+from .._reporting.document import assemble
+from .access import access_for
+from .action import CONNECTION_SPEC, Action, refuse_options
+from .hostless import hostless_clusters, hostless_findings
+from .listed_hosts import mark_unlisted, note_listed
+from .report_files import report_paths
 from .reporting import subject_of
+from .staleness import stale_inventory
+from .targets import TargetReader, usable
 from .variables import HostVariables
 
 _FAIL_ON = ("error", "drift", "never")
@@ -42,18 +42,16 @@ _MOST_NOTES = 20
 class _Fleet:
     """What is to be audited."""
 
-    work: Work = field(default_factory=Work)
-    hosts: list[Host] = field(default_factory=list)
-    subjects: list[Subject] = field(default_factory=list)
-    bounds: list[int | None] = field(default_factory=list)
-    #: Findings about the choice of machines, and about clusters without one.
+    machines: list[HostVariables] = field(default_factory=list)
+    #: The stand-in hosts of deleting clusters that have no machine left.
+    hostless: list[HostVariables] = field(default_factory=list)
+    #: Hosts that are not audited, each with the reason.
+    refused: dict[str, Finding] = field(default_factory=dict)
+    #: Findings about the choice of machines.
     findings: list[Finding] = field(default_factory=list)
-    hostless: Outcome = field(default_factory=Outcome)
 
 
-class AuditAction(FleetAction):
-    #: By its field in Work, each role's action. They read the variables, so the audit cannot read them otherwise.
-    roles: ClassVar[Mapping[str, type[FleetAction]]]
+class AuditAction(Action):
     argument_spec: ClassVar[dict[str, Json]] = {
         **CONNECTION_SPEC,
         "machines": {"type": "list", "elements": "str"},
@@ -65,49 +63,43 @@ class AuditAction(FleetAction):
         "fail_on": {"type": "str", "choices": list(_FAIL_ON)},
     }
 
-    def precheck(self, args: Json) -> None:
-        """The option `files` may stand in for the variable, so the files are checked with the other options."""
-
     def execute(self, args: Json) -> Json:
-        own = self.own_variables()
+        own, alone = self.own_variables(), args["machines"] is None
         questions = _questions(args, own)
-        fail_on = args["fail_on"] or own.choice("report_fail_on", "error", _FAIL_ON)
-        paths = files.usable_paths(*_setting(args, own, "files"))
-        self._actions: dict[str, Any] = {name: self.running.other_action(kind) for name, kind in self.roles.items()}
+        fail_on = args["fail_on"] or own.choice("report_fail_on", _FAIL_ON) or "error"
+        paths = report_paths(*_setting(args, own, "files"))
+        reader = TargetReader(self.running, args, ALL_CONCERNS)
 
         with closing(Connections(args["api_timeout"])) as connections:
-            fleet = self._find(args, own, connections) if args["machines"] is None else self._take(args, connections)
-            concurrency = connections.bound(fleet.bounds)
-            plans = make_plans(fleet.work, connections, concurrency, Progress("audit"))
-            material = audit(fleet.hosts, fleet.subjects, plans, connections, questions)
-        # As in reconcile, a cluster that has no machine left does not fail those that have.
-        hostless = [*fleet.hostless.findings, *material.findings]
-        material.findings = [
-            *fleet.findings,
-            *(f.as_warning() if fleet.hosts and has_error([f]) else f for f in hostless),
-        ]
+            fleet = self._find(args, own, connections) if alone else self._take(args)
+            reader.findings |= {name: [finding] for name, finding in fleet.refused.items()}
+            targets = usable([*map(reader.read, fleet.machines), *map(reader.read_cluster, fleet.hostless)])
+            # No bound on removals: it would hide the very changes that are to be shown.
+            outcome, audits = Engine(connections).audit(Request(targets), questions)
+
+        outcome = reader.completed(outcome)
+        hosts = (*fleet.machines, *map(self.variables_of, fleet.refused))
+        material = audit_material([subject_of(each.host, each.raw, []) for each in hosts], outcome, audits, questions)
+        hostless = outcome.of_targets(each.host for each in fleet.hostless)
+        material.findings += fleet.findings
+        material.findings += () if alone else stale_inventory(self.running, outcome)
+        material.findings += hostless_findings(hostless, beside_hosts=bool(audits))
         report = assemble(material, "audit", check_mode=True, fail_on=fail_on)
         files.write(report, paths)
-        return self._result(report, [str(path) for path in paths], alone=args["machines"] is None)
+        result = self._result(report, [str(path) for path in paths], alone=alone)
+        if not alone:
+            mark_unlisted(result["machines"], targets)
+            note_listed(self.task_vars["ansible_play_hosts_all"], result["machines"])
+        return result
 
-    def _take(self, args: Json, connections: Connections) -> _Fleet:
+    def _take(self, args: Json) -> _Fleet:
         refuse_options(args, ["namespaces", "clusters"], "machines")
-        batch = self.start_batch(args["machines"])
-        fleet = _Fleet()
-        own = self.own_variables()
-        for name in batch.hosts:
-            variables = self.variables_of(name)
+        batch, warnings = self.start_batch(args["machines"])
+        own, machines = self.own_variables(), list(map(self.variables_of, batch.hosts))
+        for variables in machines:
             _refuse_disagreement(args, own, variables)
-            self._admit(fleet, variables, args)
-        for name, finding in batch.undecided.items():
-            fleet.subjects.append(
-                subject_of(name, self.variables_of(name).raw, [Outcome(findings=[finding]).as_result("")])
-            )
-        for variables in hostless_clusters(self.running):
-            self._admit_hostless(fleet, variables, args)
-        fleet.findings += self.general_findings(connections, fleet.hosts)
         batch.note_done()
-        return fleet
+        return _Fleet(machines, list(hostless_clusters(self.running)), batch.undecided, warnings)
 
     def _find(self, args: Json, own: HostVariables, connections: Connections) -> _Fleet:
         """Without an inventory, the variables of the task's host stand for every machine."""
@@ -117,49 +109,27 @@ class AuditAction(FleetAction):
                 raise CapoError("invalid_option", f"option {option}", "It is empty, or has a blank name.", remedy)
         selection = Selection(args["namespaces"] or (), args["clusters"] or ())
         known = own.get("capo_management") or {}
-        reach = Host("", MachineKey("", ""), "", Origin(""), kubernetes_for(own, args, known, self._loader))
-        cloud_for(own, args)  # A wrong option is the task's fault, not each machine's.
-        found = describe_fleet(connections.management(reach).api, selection)
+        found = describe_fleet(connections.management(access_for(own, args, known).management), selection)
 
-        def seen(described: Json) -> Json:
-            return {**described, "capo_management": {**known, **described["capo_management"]}}
+        def standing_for(name: str, described: Json) -> HostVariables:
+            return own.standing_for(name, {**described, "capo_management": {**known, **described["capo_management"]}})
 
-        fleet = _Fleet()
         machines = [each["variables"] for each in found["hosts"]]
-        for each in machines:
-            self._admit(fleet, own.standing_for(f"{each['capo_name']}.{each['capo_namespace']}", seen(each)), args)
-        inhabited = {subject.cluster for subject in fleet.subjects}
-        for each in found["deleting"]:
-            if (each["capo_namespace"], each["capo_cluster"]) not in inhabited:
-                described = {**seen(each), "capo_name": each["capo_cluster"], "capo_role": ""}
-                self._admit_hostless(fleet, own.standing_for(own.host, described), args)
-        fleet.findings += _unmatched(selection, [*machines, *found["deleting"]])
-        return fleet
-
-    def _admit(self, fleet: _Fleet, variables: HostVariables, args: Json) -> None:
-        wrong = Outcome()
-        with failing_only(wrong):
-            fleet.bounds.append(variables.number("capo_concurrency", least=1))
-            host = read_host(variables, args, self._loader)
-            fleet.hosts.append(host)
-            for name in self._actions:
-                with failing_only(wrong):
-                    getattr(fleet.work, name).append(self._planned_as(name, host, variables))
-        fleet.subjects.append(
-            subject_of(variables.host, variables.raw, [wrong.as_result("")] if wrong.findings else [])
+        inhabited = {(each["capo_namespace"], each["capo_cluster"]) for each in machines}
+        hostless = [
+            each for each in found["deleting"] if (each["capo_namespace"], each["capo_cluster"]) not in inhabited
+        ]
+        return _Fleet(
+            machines=[standing_for(f"{each['capo_name']}.{each['capo_namespace']}", each) for each in machines],
+            hostless=[
+                standing_for(
+                    f"{each['capo_namespace']}/{each['capo_cluster']}",
+                    {**each, "capo_name": each["capo_cluster"], "capo_role": ""},
+                )
+                for each in hostless
+            ],
+            findings=list(_unmatched(selection, [*machines, *found["deleting"]])),
         )
-
-    def _admit_hostless(self, fleet: _Fleet, variables: HostVariables, args: Json) -> None:
-        with failing_only(fleet.hostless):
-            host = read_host(variables, args, self._loader)
-            target = self._planned_as("vips", replace(host, name=variables.host), variables)
-            named = replace(host, name=f"{host.key.namespace}/{host.cluster}")
-            fleet.work.hostless.append(replace(target, host=named))
-
-    def _planned_as(self, role: str, host: Host, variables: HostVariables) -> Any:
-        action = self._actions[role]
-        pair = (host, action.settings(dict.fromkeys(action.argument_spec), variables))
-        return action.targets([pair])[0] if isinstance(action, PairsAction) else pair
 
     def _result(self, report: Json, paths: list[str], *, alone: bool) -> Json:
         findings = [gate.finding_of(each) for each in report["findings"]]

@@ -8,13 +8,14 @@ result shows which hosts arrived, also in a `rescue`, a loop or a role's depende
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from .._model.concerns import Concern
+from .._model.data import Json
 from .._model.findings import CapoError, Finding, quoted
-from .._run.outcome import Outcome
 from .internals import RunningTask
 from .journal import Journal
 from .variables import HostVariables
@@ -54,9 +55,8 @@ class Batch:
         """True unless the task has already run for other hosts of this play."""
         return all(call["hosts"] == self.hosts for call in self._calls[:1])
 
-    @property
-    def removed_earlier(self) -> int:
-        return sum(call["removed"] for call in self._earlier_calls)
+    def removed_earlier(self, concern: Concern) -> int:
+        return sum(call["removed"].get(concern, 0) for call in self._earlier_calls)
 
     @property
     def may_be_bounded(self) -> bool:
@@ -67,13 +67,23 @@ class Batch:
         """Under `serial`, the hosts that the task handled in earlier batches, or can be expected to in later ones."""
         return sorted(self._elsewhere - set(self.hosts))
 
-    def new_outcomes(self) -> dict[str, Outcome]:
-        """An empty outcome for each host to handle, and a failed one for each undecided host."""
-        failed = {name: Outcome(findings=[finding]) for name, finding in self.undecided.items()}
-        return {name: Outcome() for name in self.hosts} | failed
+    def unwritten_hosts(self, places: Collection[tuple[str, str]]) -> list[str]:
+        """In check mode, the hosts of those clusters with VIPs that an earlier batch would have changed."""
+        return [name for each in self._unwritten if tuple(each["place"]) in places for name in each["hosts"]]
 
-    def note_done(self, removed: int = 0, *, bounded: bool = False) -> None:
-        self._journal.append({"batch": self._task.batch, "hosts": self.hosts, "removed": removed, "bounded": bounded})
+    def unwritten_steps(self) -> list[Json]:
+        """In check mode, the clusters' own steps that earlier batches have shown."""
+        return [step for each in self._unwritten for step in each["steps"]]
+
+    def note_done(
+        self, removed: Mapping[Concern, int] | None = None, *, bounded: bool = False, unwritten: Sequence[Json] = ()
+    ) -> None:
+        call = {"batch": self._task.batch, "hosts": self.hosts, "removed": removed or {}, "bounded": bounded}
+        self._journal.append({**call, "unwritten": unwritten})
+
+    @property
+    def _unwritten(self) -> list[Json]:
+        return [each for call in self._earlier_calls for each in call["unwritten"]]
 
     def _is_handled(self, name: str) -> bool:
         if name == self._task.host or not self._run_once:

@@ -1,66 +1,73 @@
-"""What every module's fleet form shares: turning host names into Hosts, and outcomes into a result."""
+"""The `machines` form of every module that writes: one batch of a play's hosts, in one call of the engine."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from collections.abc import Collection, Sequence
+from contextlib import closing
+from typing import ClassVar
 
+from .._clients.connections import Connections
+from .._engine import Engine
+from .._model.concerns import VIPS, Concern
 from .._model.data import Json
-from .._model.findings import CapoError, Finding
-from .._model.machine import MachineKey
-from .._reporting.detail import detail_of
-from .._run.connections import Connections
-from .._run.hosts import Host
-from .._run.outcome import Outcome
-from .._run.staleness import unlisted_machines
+from .._model.findings import Finding
+from .._model.outcome import Outcome
+from .._reporting.diffs import cluster_diffs
+from .._reporting.results import cluster_results, machine_results
 from .action import Action
-from .batch import Batch
-from .hosts import key_of
-from .play_variables import check_play_variables
+from .batch_request import BatchRequest
+from .hostless import hostless_findings, notes_of_release
+from .listed_hosts import mark_unlisted
+from .progress import Progress
+from .staleness import stale_inventory
 
 
 class FleetAction(Action):
-    #: Whether a report will be written, for which results must say more.
-    reporting = False
-    play_findings: Sequence[Finding] = ()
+    concerns: Collection[Concern]
+    #: Whether each machine's result lists its ports. That needs a module that writes only one of the two lists.
+    shows_ports: ClassVar[bool] = True
 
-    def precheck(self, args: Json) -> None:
-        self.reporting = args.get("machines") is not None and bool(self.report_paths())
+    def execute(self, args: Json) -> Json:
+        with closing(Connections(args["api_timeout"])) as connections:
+            engine = Engine(connections)
+            return self.without_inventory(args, engine) if args["machines"] is None else self.on_batch(args, engine)
 
-    def start_batch(self, machines: Sequence[str]) -> Batch:
-        """Refuses a play in which the `machines` form would go wrong, and else returns the hosts to handle."""
-        self._refuse_free_strategy()
-        self.play_findings = check_play_variables(self.running)
-        return Batch(self.running, machines, run_once=bool(self._task.run_once))
+    def without_inventory(self, args: Json, engine: Engine) -> Json:
+        """The module's other form, which names its ports, machine or cluster."""
+        raise NotImplementedError
 
-    def _refuse_free_strategy(self) -> None:
-        strategy = self.running.strategy.rpartition(".")[2]
-        if self._task.run_once and strategy.endswith(("free", "host_pinned")):
-            raise CapoError(
-                "strategy_unsupported",
-                f"strategy {strategy}",
-                "It ignores run_once, so every host would reconcile the whole fleet.",
-                "Give this play `strategy: linear`; the role works on its machines in parallel by itself.",
-            )
+    def on_batch(self, args: Json, engine: Engine) -> Json:
+        reporting = bool(self.report_paths())  # A path that cannot be written is refused before any work.
+        batch, general = self.start_batch(args["machines"])
+        asked = BatchRequest(self.running, batch, args, self.concerns, check_mode=bool(self._task.check_mode))
 
-    def general_findings(self, connections: Connections, hosts: Iterable[Host]) -> list[Finding]:
-        """The warnings about the play and its inventory, which belong to no host."""
+        whole = engine.reconcile(asked.request, Progress(), check_mode=self._task.check_mode)
 
-        @cache
-        def inventory() -> set[MachineKey]:
-            return {key for variables in self.running.inventory_variables() if (key := key_of(variables))}
+        outcome, hostless = asked.own_share(whole)
+        asked.note_done(outcome, hostless)
+        general += stale_inventory(self.running, outcome)
+        general += asked.about_bounds(outcome)
+        general += hostless_findings(hostless, beside_hosts=bool(batch.hosts))
+        general += notes_of_release(hostless, check_mode=self._task.check_mode)
+        result = self.fleet_result(outcome, hostless, general, with_detail=reporting)
+        mark_unlisted(result["machines"], asked.request.targets)
+        return result
 
-        return [*self.play_findings, *unlisted_machines(connections, hosts, inventory)]
-
-    def fleet_result(self, outcomes: Mapping[str, Outcome], noun: str, general: Sequence[Finding]) -> Json:
-        machines = {name: outcome.as_result(noun) for name, outcome in outcomes.items()}
-        for name, outcome in outcomes.items() if self.reporting else ():
-            machines[name]["detail"] = detail_of(outcome, noun)
-        result = {
-            "changed": any(outcome.changed for outcome in outcomes.values()),
+    def fleet_result(
+        self, outcome: Outcome, hostless: Outcome, general: Sequence[Finding], *, with_detail: bool = False
+    ) -> Json:
+        """`hostless` is the outcome for the clusters whose changes are shown on no machine."""
+        machines = machine_results(outcome, with_ports=self.shows_ports, with_detail=with_detail)
+        steps = [*hostless.steps, *outcome.steps]
+        result: Json = {
+            "changed": bool(steps),
             "machines": machines,
             "findings": [finding.as_dict() for finding in general],
+            "steps": [step.as_json() for step in steps],
         }
+        if VIPS in self.concerns:
+            result["clusters"] = [*cluster_results(outcome), *cluster_results(hostless)]
         if self._task.diff:
             result["diff"] = [diff for machine in machines.values() for diff in machine["diff"]]
-        return self.conclude(result, [*general, *(f for outcome in outcomes.values() for f in outcome.findings)])
+            result["diff"] += (diff for cluster in hostless.clusters for diff in cluster_diffs(cluster))
+        return self.conclude(result, [*general, *(each for host in outcome.hosts.values() for each in host.findings)])

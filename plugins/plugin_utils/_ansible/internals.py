@@ -6,11 +6,11 @@ the other files, and `tests/integration/test_packaging.py` runs this file on the
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ansible import constants, context
 from ansible.inventory.group import Group
@@ -22,8 +22,6 @@ from ansible.release import __version__
 
 #: From 2.19, text is a template only if it is tagged as trusted, `omit` raises, and the templar evaluates conditions.
 _HAS_DATA_TAGGING = tuple(map(int, __version__.split(".")[:2])) >= (2, 19)
-
-AnyAction = TypeVar("AnyAction")
 
 
 def mark_unsafe(text: str) -> Any:
@@ -67,17 +65,14 @@ class RunningTask:
     def __init__(self, action: Any, task_vars: Mapping[str, Any]) -> None:
         self.variables = task_vars
         self.host = str(task_vars["inventory_hostname"])
+        #: Ansible's reader of YAML files, which can open a vault.
+        self.loader = action._loader
         self._action = action
         self._task = action._task
         self._play = self._task.get_play()
         self._manager = self._task.get_variable_manager()
         self._inventory = self._manager._inventory
         self._gathered: dict[tuple[Any, frozenset[str], str], Mapping[str, Any]] = {}
-
-    def other_action(self, kind: Callable[..., AnyAction]) -> AnyAction:
-        """An instance of another action plugin for this task."""
-        action = self._action
-        return kind(self._task, action._connection, action._play_context, action._loader, action._templar, None)
 
     def environment(self) -> dict[str, Any]:
         """The keyword `environment`, rendered and merged with that of the blocks and the play."""
@@ -124,6 +119,13 @@ class RunningTask:
         tasks = [node for node in self._lineage() if isinstance(node, Task)]
         item = self.variables.get(self.variables.get("ansible_loop_var", ""))
         return " ".join([tasks[-1]._uuid, *(task.get_path() for task in tasks), str(item)])
+
+    def would_run_with_tag(self, tag: str) -> bool:
+        """Whether --tags and --skip-tags would let a task run that stood in this one's place, with only that tag."""
+        other = Task(block=self._task._parent)
+        other.set_loader(self.loader)
+        other.tags = [tag]
+        return bool(other.evaluate_tags(self._play.only_tags, self._play.skip_tags, self.variables))
 
     @cached_property
     def conditions(self) -> list[Any]:
@@ -198,7 +200,7 @@ class RunningTask:
 
         They are kept for the rest of the task, since gathering them costs more than planning for the host.
         """
-        key = host, without, self._action._loader.get_basedir()
+        key = host, without, self.loader.get_basedir()
         if key not in self._gathered:
             extra_vars = {name: value for name, value in self.extra_vars.items() if name not in without}
             manager = object.__new__(type(self._manager))  # Up to 2.18, copy() would drop the manager's loader.
@@ -213,13 +215,13 @@ class RunningTask:
         Ansible gives an imported play the group_vars beside its own file, and not those beside the importing playbook.
         """
         folders = {Path(name).absolute().parent for name in context.CLIARGS.get("args", ()) if Path(name).is_file()}
-        folders.discard(Path(self._action._loader.get_basedir()).absolute())
+        folders.discard(Path(self.loader.get_basedir()).absolute())
         return [str(each) for each in sorted(folders) if any(each.glob("*_vars"))]
 
     @contextmanager
     def playbook_folder(self, folder: str) -> Iterator[None]:
         """Meanwhile, `variables_of` reads group_vars and host_vars as if the play's file were in that folder."""
-        loader = self._action._loader
+        loader = self.loader
         own = loader.get_basedir()
         loader.set_basedir(folder)
         try:
@@ -240,7 +242,7 @@ class RunningTask:
         return {name: self.variables[name] for name in names if name in self.variables}
 
     def renderer_for(self, variables: Mapping[str, Any]) -> Renderer:
-        return Renderer(self._action._templar.copy_with_new_env(available_variables=variables), self._action._loader)
+        return Renderer(self._action._templar.copy_with_new_env(available_variables=variables), self.loader)
 
 
 class Renderer:

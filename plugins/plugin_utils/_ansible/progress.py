@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import threading
 import time
+from collections import Counter
 
 from ansible.utils.display import Display
+
+from .._model.concerns import Concern
 
 _EVERY = 15.0
 
 
 class Progress:
-    def __init__(self, label: str) -> None:
-        self._label = label
-        self._done = 0
+    def __init__(self) -> None:
+        self._done: Counter[Concern] = Counter()
         self._last = time.monotonic()
         self._lock = threading.Lock()
 
-    def __call__(self, total: int) -> None:
+    def __call__(self, concern: Concern, total: int) -> None:
         with self._lock:
-            self._done += 1
-            if time.monotonic() - self._last >= _EVERY and self._done < total:
+            self._done[concern] += 1
+            if time.monotonic() - self._last >= _EVERY and self._done[concern] < total:
                 self._last = time.monotonic()
-                Display().display(f"{self._label}: {self._done} of {total} machines done")
+                Display().display(f"{concern}: {self._done[concern]} of {total} machines done")

@@ -8,8 +8,9 @@ from typing import Any
 
 from .._model.data import Json
 from .._model.findings import CapoError, Finding, error, quoted, warning
+from .._model.outcome import HostOutcome
 from .._reporting import summary
-from .._run.outcome import Outcome
+from .._reporting.results import machine_result
 from .action import CONNECTION_SPEC
 from .values import plain
 from .variables import HostVariables
@@ -30,14 +31,15 @@ def results_of(variables: HostVariables, names: Iterable[str]) -> list[Json]:
         if variables.host in (registered.get("machines") or ()):
             results.append(plain(registered["machines"][variables.host]))
         elif finding := _passed_over(variables, registered):
-            results.append(Outcome(findings=[finding]).as_result(""))
+            results.append(machine_result(HostOutcome(findings=(finding,))))
     return results
 
 
 def outcome_of(variables: HostVariables, names: Iterable[str]) -> Json | None:
     if not (results := results_of(variables, names)):
         return None
-    return summary.merge(results) | ({"tolerated": True} if all(each.get("tolerated") for each in results) else {})
+    marks = (mark for mark in ("tolerated", "unlisted") if all(each.get(mark) for each in results))
+    return summary.merge(results) | dict.fromkeys(marks, True)
 
 
 def _passed_over(variables: HostVariables, registered: Mapping[str, Any]) -> Finding | None:

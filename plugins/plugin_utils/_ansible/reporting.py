@@ -29,20 +29,8 @@ def registered_material(hosts: Iterable[HostVariables], names: Sequence[str]) ->
             registered = variables.raw.get(name)
             if isinstance(registered, Mapping) and "machines" in registered and (name, variables.host) not in covered:
                 covered.update((name, other) for other in registered["machines"])
-                _add_batch(material, registered)
+                material.findings += [Finding(**plain(finding)) for finding in registered.get("findings", ())]
+                material.add_clusters(plain(registered.get("clusters", [])))
         if results := results_of(variables, names):
             material.subjects.append(subject_of(variables.host, variables.raw, results))
     return material
-
-
-def _add_batch(material: Material, registered: Mapping[str, Any]) -> None:
-    material.findings += [Finding(**plain(finding)) for finding in registered.get("findings", ())]
-    for cluster in plain(registered.get("clusters", [])):
-        name = cluster["namespace"], cluster["cluster"]
-        # A batch knows only the VIPs of its own hosts' variables, and a later one knows the newer state.
-        vips = (*material.vips.get(name, ()), *cluster["vips"])
-        material.vips[name] = list(
-            {(v["address"], v["source"], v["origin"], v["network_id"]): v for v in vips}.values()
-        )
-        if cluster.get("changes"):
-            material.changes[name] = cluster["changes"]

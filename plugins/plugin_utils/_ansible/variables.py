@@ -30,6 +30,10 @@ class Variables:
         #: The values before rendering.
         self.raw = raw
 
+    @property
+    def loader(self) -> Any:
+        return self._task.loader
+
     @cached_property
     def _renderer(self) -> Renderer:
         return self._task.renderer_for(self.raw)
@@ -47,25 +51,27 @@ class Variables:
             raise RenderError(name, _cause(failure, secret=secret)) from None
         return None if _is_blank(value) else value
 
-    def text(self, name: str, default: str, pattern: str, expected: str) -> str:
+    # Each of the typed readers returns None for a variable that is not set, and raises CapoError for a bad value.
+
+    def text(self, name: str, pattern: str, expected: str) -> str | None:
         value = self.get(name)
         if value is not None and not re.fullmatch(pattern, str(value).strip()):
             raise _invalid(name, value, expected)
-        return default if value is None else str(value).strip()
+        return None if value is None else str(value).strip()
 
-    def choice(self, name: str, default: str, choices: Collection[str]) -> Any:
-        return self.text(name, default, "|".join(choices), f"one of {', '.join(choices)}")
+    def choice(self, name: str, choices: Collection[str]) -> Any:
+        return self.text(name, "|".join(choices), f"one of {', '.join(choices)}")
 
     def number(self, name: str, least: int = 0) -> int | None:
-        text = self.text(name, "", "[0-9]{1,9}", f"a whole number from {least}")
+        text = self.text(name, "[0-9]{1,9}", f"a whole number from {least}")
         if text and int(text) < least:
             raise _invalid(name, text, f"a whole number from {least}")
         return int(text) if text else None
 
-    def flag(self, name: str) -> bool:
+    def flag(self, name: str) -> bool | None:
         value = self.get(name)
         try:
-            return value is not None and bool(boolean(value))
+            return None if value is None else bool(boolean(value))
         except TypeError:
             raise _invalid(name, value, "true or false") from None
 

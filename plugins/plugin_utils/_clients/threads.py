@@ -28,13 +28,6 @@ def in_parallel(work: Callable[[Item], Value], items: Iterable[Item], workers: i
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
-    groups: dict[Key, list[Item]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
-    return groups
-
-
 class Turnstile:
     """Lets at most `width` threads at a time work on each key."""
 

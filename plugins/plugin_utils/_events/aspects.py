@@ -12,8 +12,8 @@ from typing import Any
 from .._model import annotation_keys as keys
 from .._model import kinds
 from .._model.data import Json, dig
+from .._model.workload import Service
 from .._reading.objects.listing import is_openstack, parent_of
-from .._vips import workload
 
 _CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name"
 _PAUSED = "cluster.x-k8s.io/paused"
@@ -135,7 +135,7 @@ def _claim(item: Json) -> Json:
 def _service(item: Json) -> Json:
     if dig(item, "spec", "type") != "LoadBalancer":
         return {}
-    service = workload.Service.of(item)
+    service = Service.of(item)
     addresses = [sorted(map(str, each)) for each in (service.addresses, service.requested)]
     return {"service": any(addresses) and [addresses, service.labels]}
 
@@ -164,9 +164,9 @@ MANAGEMENT = {
 }
 
 WORKLOAD = {
-    workload.SERVICE: Interest(_service, on_departure=True),
+    kinds.SERVICE: Interest(_service, on_departure=True),
     kinds.NODE: Interest(_node, on_departure=True),
-    workload.ADDRESS_POOL: Interest(_pool, on_departure=True),
-    workload.L2_ADVERTISEMENT: Interest(_pool, on_departure=True),
-    workload.CONFIG_MAP: Interest(_pool, on_departure=True),
+    kinds.METALLB_POOL: Interest(_pool, on_departure=True),
+    kinds.L2_ADVERTISEMENT: Interest(_pool, on_departure=True),
+    kinds.CONFIG_MAP: Interest(_pool, on_departure=True),
 }

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import lru_cache, partial
 
-from .._clients.kube import workload
 from .._clients.kube.api import KubeApi
+from .._clients.kube.workload import connect_workload
 from .._model import kinds
 from .._model.data import Json
-from .._parsing.vips import Config, parse_config
-from .._vips.workload import ADDRESS_POOL, CONFIG_MAP, L2_ADVERTISEMENT, SERVICE
+from .._model.sites import Management, Workload
+from .._parsing.vips import VipConfig, parse_config
 from . import aspects
 from .pending import FLEET
 from .settings import Settings
@@ -96,7 +97,7 @@ class Observer:
                 if config and self._chosen(cluster):
                     yield from workload_subjects(cluster, config)
 
-    def _vips(self, cluster: ClusterKey, annotation: str | bool) -> list[Config | None]:
+    def _vips(self, cluster: ClusterKey, annotation: str | bool) -> list[VipConfig | None]:
         if isinstance(annotation, str):
             return [_parsed(annotation)]
         return [self._settings.vips, *self._variables.get(cluster, ClusterVariables()).vips] if annotation else []
@@ -116,7 +117,7 @@ class Observer:
         own = self._settings.workload_kubeconfigs.get("/".join(cluster))
         own = own or self._variables.get(cluster, ClusterVariables()).workload_kubeconfig
         with closing(self.management()) as api:
-            return workload.connect(api, *cluster, own)
+            return connect_workload(api, Workload(Management(), *cluster, json.dumps(own)))
 
     def _changed(self, cluster: ClusterKey, reasons: set[str]) -> None:
         # An instance's state matters only where it can bring a host into the inventory.
@@ -137,19 +138,19 @@ def control_plane_kinds(machines: Iterable[Seen]) -> list[kinds.Kind]:
     return ranked[:_MOST_CONTROL_PLANE_KINDS]
 
 
-def workload_subjects(cluster: ClusterKey, config: Config) -> Iterator[Subject]:
+def workload_subjects(cluster: ClusterKey, config: VipConfig) -> Iterator[Subject]:
     """The other VIP sources read nothing from the workload cluster."""
     if "metallb" in config.sources:
-        yield from (Subject(kind, workload=cluster) for kind in (ADDRESS_POOL, L2_ADVERTISEMENT))
+        yield from (Subject(kind, workload=cluster) for kind in (kinds.METALLB_POOL, kinds.L2_ADVERTISEMENT))
     if "kube-vip" in config.sources:
         namespace, _slash, name = config.kube_vip_config_map.partition("/")
-        yield Subject(CONFIG_MAP, namespace, name, cluster)
+        yield Subject(kinds.CONFIG_MAP, namespace, name, cluster)
     if {"metallb", "kube-vip"} & set(config.sources):
-        yield from (Subject(kind, workload=cluster) for kind in (SERVICE, kinds.NODE))
+        yield from (Subject(kind, workload=cluster) for kind in (kinds.SERVICE, kinds.NODE))
 
 
 @lru_cache(maxsize=1024)
-def _parsed(annotation: str) -> Config | None:
+def _parsed(annotation: str) -> VipConfig | None:
     try:
         return parse_config(annotation)
     except Exception:  # noqa: BLE001 - no annotation may end the source

@@ -19,7 +19,7 @@ from .._inventory.hosts import Selection
 from .._model.data import Json, yaml_problem
 from .._model.findings import CapoError, quoted, some_of
 from .._parsing.syntax import DeclarationError
-from .._parsing.vips import Config, parse_config
+from .._parsing.vips import VipConfig, parse_config
 
 _SUBJECT = "event source capo.networking.capo_events"
 _SUFFIXES = ("capo.yml", "capo.yaml")
@@ -49,7 +49,7 @@ class Settings:
     interval: float = 0
     merge_window: float = 0
     #: For Clusters without the annotation.
-    vips: Config | None = None
+    vips: VipConfig | None = None
     workload_kubeconfigs: Json = field(default_factory=dict, repr=False)
 
 
@@ -144,7 +144,7 @@ def _kubeconfigs(given: Json) -> Json:
     return given
 
 
-def _vips(value: Any) -> Config | None:
+def _vips(value: Any) -> VipConfig | None:
     try:
         return None if value is None else parse_config(value)
     except DeclarationError as cause:

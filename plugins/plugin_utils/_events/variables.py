@@ -14,17 +14,17 @@ from typing import Any
 from .._model.data import Json, dig
 from .._model.findings import CapoError
 from .._parsing.syntax import DeclarationError
-from .._parsing.vips import Config, parse_config
+from .._parsing.vips import VipConfig, parse_config
 from .tracker import ClusterKey
 
 _TIME_LIMIT = 300
-_ANY_SOURCE = Config(sources=("metallb", "kube-vip"))
+_ANY_SOURCE = VipConfig(sources=("metallb", "kube-vip"))
 
 
 @dataclass
 class ClusterVariables:
     #: Each different vips_config among the cluster's hosts.
-    vips: list[Config] = field(default_factory=list)
+    vips: list[VipConfig] = field(default_factory=list)
     workload_kubeconfig: Any = field(default=None, repr=False)
 
 
@@ -62,7 +62,7 @@ def by_cluster(listed: Json) -> dict[ClusterKey, ClusterVariables]:
     return clusters
 
 
-def _vips(value: Any) -> Config | None:
+def _vips(value: Any) -> VipConfig | None:
     """Only a run renders a template, so one is taken to name any source."""
     if value in (None, ""):
         return None

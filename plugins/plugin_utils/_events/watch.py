@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from .._clients.http import ApiError
 from .._clients.kube.api import KubeApi
+from .._model.data import Json
 from .._model.findings import printable
 from .._model.kinds import Kind
 from .log import finding_of, log
@@ -94,7 +95,10 @@ class Watch:
 
     def _follow(self, api: KubeApi) -> None:
         kind, namespace = self.subject.kind, self.subject.namespace
-        items, self._version = api.snapshot(kind, namespace, self._selectors)
+        items: list[Json] = []
+        for page, version in api.pages(kind, namespace, self._selectors):
+            items += page
+            self._version = version
         if not self._stopped.is_set():
             self.tracker.replace(items)
         del items

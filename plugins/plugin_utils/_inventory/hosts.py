@@ -10,7 +10,7 @@ from .._clients.kube.api import KubeApi
 from .._model import kinds
 from .._model.data import Json, dig
 from .._model.machine import Machine
-from .._reading.objects.listing import Listing
+from .._reading.objects.listing import Listing, listing_at_cluster_scope
 from .._reading.objects.machines import read_all
 
 
@@ -25,7 +25,8 @@ class Selection:
 def describe_fleet(api: KubeApi, selection: Selection) -> Json:
     """`hosts` describes the machines, and `deleting` the Clusters that are being deleted."""
     namespaces: list[str | None] = list(dict.fromkeys(selection.namespaces)) or [None]
-    listing = Listing(api, namespaces, selection.label_selector)
+    shared = listing_at_cluster_scope(api, set(selection.namespaces), selection.label_selector)
+    listing = shared or Listing(api, namespaces, selection.label_selector)
     newest: dict[str, str] = {}
     for item in (*listing.all(kinds.OPENSTACK_MACHINE), *listing.all(kinds.SERVER)):
         namespace, created = item["metadata"]["namespace"], item["metadata"]["creationTimestamp"]

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from functools import lru_cache
-from ipaddress import IPv4Interface, IPv6Interface, ip_interface
+from ipaddress import IPv4Interface, IPv6Interface, ip_address, ip_interface
+
+from .data import Json
 
 Interface = IPv4Interface | IPv6Interface
 
@@ -61,3 +65,16 @@ def split_key(key: str) -> tuple[Interface | None, str]:
 def is_key(text: str) -> bool:
     address, pair_mac = split_key(text)
     return address is not None and text == key_of(spelled(address), mac(pair_mac), "")
+
+
+def addresses_in(listed: Iterable[Json]) -> frozenset[str]:
+    """The IP addresses in the `status.addresses` of a machine or Node."""
+    texts = (entry.get("address") for entry in listed if entry.get("type") in ("InternalIP", "ExternalIP"))
+    return frozenset(filter(None, map(plain_address, texts)))
+
+
+def plain_address(text: object) -> str:
+    """An IP address in its one spelling; empty for anything else."""
+    with suppress(ValueError):
+        return str(ip_address(str(text).strip()))
+    return ""

@@ -1,10 +1,13 @@
-"""Reading nested data whose parts may be absent."""
+"""Small helpers for plain data."""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, TypeVar
 
 Json = dict[str, Any]
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
 
 
 def dig(data: Any, *path: str) -> Any:
@@ -20,3 +23,10 @@ def yaml_problem(cause: Exception) -> str:
     """Where a YAML document is broken. The parser's own text is left out because it quotes the document."""
     mark = getattr(cause, "problem_mark", None)
     return f"is not valid YAML (line {mark.line + 1}, column {mark.column + 1})" if mark else "is not valid YAML"
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups: dict[Key, list[Item]] = {}
+    for item in items:
+        groups.setdefault(key(item), []).append(item)
+    return groups

@@ -34,6 +34,10 @@ class CapoError(Exception):
         self.finding = error(code, subject, message, remedy)
         super().__init__(str(self.finding))
 
+    @classmethod
+    def of(cls, finding: Finding) -> CapoError:
+        return cls(finding.code, finding.object, finding.message, finding.remedy)
+
 
 def error(code: str, subject: object, message: str, remedy: str) -> Finding:
     return _finding(code, "error", subject, message, remedy)
@@ -78,3 +82,17 @@ def some_of(names: Iterable[object], most: int = 3) -> str:
 
 def _finding(code: str, severity: Severity, subject: object, message: str, remedy: str) -> Finding:
     return Finding(code, severity, printable(str(subject)), printable(message), printable(remedy))
+
+
+def finding_for(failure: Exception) -> Finding:
+    """Any exception as a finding, so that not even a fault of ours ends a run that is half written."""
+    if isinstance(failure, CapoError):
+        return failure.finding
+    place = failure.__traceback__
+    while place and place.tb_next:
+        place = place.tb_next
+    where = f"{place.tb_frame.f_code.co_name}, line {place.tb_lineno}" if place else "an unknown place"
+    # The exception's own text is left out: it may quote a credential.
+    message = f"An unexpected {type(failure).__name__} was raised in {where}."
+    remedy = "Please report this, with the versions of CAPO and Neutron."
+    return error("internal_error", "capo.networking", message, remedy)

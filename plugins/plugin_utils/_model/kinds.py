@@ -35,3 +35,8 @@ ADDRESS = Kind(f"ipam.{_CAPI}", "IPAddress", _BETA)
 NAMESPACE = Kind("", "Namespace", ("v1",))
 NODE = Kind("", "Node", ("v1",))
 SECRET = Kind("", "Secret", ("v1",))
+SERVICE = Kind("", "Service", ("v1",))
+CONFIG_MAP = Kind("", "ConfigMap", ("v1",))
+
+METALLB_POOL = Kind("metallb.io", "IPAddressPool", ("v1beta1",))
+L2_ADVERTISEMENT = Kind("metallb.io", "L2Advertisement", ("v1beta1",))

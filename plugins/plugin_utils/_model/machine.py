@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from .._clients.http import ApiError
 from .data import Json
+from .findings import Finding
 from .kinds import Kind
 
 Role = Literal["control_plane", "worker", "bastion"]
@@ -121,12 +121,12 @@ class Registration:
 
 @dataclass(frozen=True)
 class FloatingIPRequest:
-    """A machine's wish for an address from a pool."""
+    """A machine's request for an address from a pool."""
 
     pool: Ref
     claim: Ref
     #: The object whose controller acts on the claim: the OpenStackServer, or on CAPO 0.10 the OpenStackMachine.
-    claimant: Annotated
+    owner: Annotated
     created: str = ""
 
 
@@ -163,11 +163,13 @@ class Machine:
     #: CAPO's template controller has overwritten this machine's pairs, and will again.
     capo_rewrites_pairs: bool = False
 
+    #: The ports of the template that this controller applies, be it a recreated one. It follows MachineSets only.
+    rewritten_ports: tuple[PortSpec, ...] = ()
     #: The objects whose annotations speak for this machine, widest first.
     declarers: tuple[Annotated, ...] = ()
     missing_parents: tuple[Ref, ...] = ()
     #: Parents that may well exist, each with the failure to read it.
-    unread_parents: Mapping[Ref, ApiError] = field(default_factory=dict)
+    unread_parents: Mapping[Ref, Finding] = field(default_factory=dict)
     #: Annotations that the control plane's provider copies to a new machine and never updates, as they are now.
     copied_from: tuple[Annotated, ...] = ()
     #: Where records are kept. A second one is where CAPO 0.10 kept a bastion's status.

@@ -31,5 +31,6 @@ def floating_ip_tag(address: str) -> str:
     return _FLOATING_IP_TAG + address
 
 
-def tagged_floating_ips(tags: list[str]) -> frozenset[str]:
-    return frozenset(tag.removeprefix(_FLOATING_IP_TAG) for tag in tags if tag.startswith(_FLOATING_IP_TAG))
+def tagged_floating_ips(port: Port) -> frozenset[str]:
+    """The addresses of the floating IPs that we attached to the port."""
+    return frozenset(tag.removeprefix(_FLOATING_IP_TAG) for tag in port.tags if tag.startswith(_FLOATING_IP_TAG))

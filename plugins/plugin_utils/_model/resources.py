@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
+from ipaddress import ip_address, ip_network, summarize_address_range
 from typing import Any, ClassVar
 
 from .data import Json
+from .ranges import Network
+
+UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Port:
         "revision_number",
         "allowed_address_pairs",
         "security_groups",
+        "tags",
     )
 
     id: str
@@ -42,6 +47,7 @@ class Port:
     revision: int | None = None
     #: The list attributes as Neutron spelled them. One that the reply lacked is absent, not empty.
     lists: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    tags: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, raw: Json) -> Port:
@@ -58,6 +64,7 @@ class Port:
             security_enabled=raw.get("port_security_enabled") is not False,
             revision=raw.get("revision_number"),
             lists={key: tuple(raw[key] or ()) for key in ("allowed_address_pairs", "security_groups") if key in raw},
+            tags=frozenset(raw.get("tags") or ()),
         )
 
     def __str__(self) -> str:
@@ -102,17 +109,21 @@ class FloatingIP:
 
 @dataclass(frozen=True)
 class Subnet:
-    FIELDS: ClassVar = ("id", "network_id", "cidr", "gateway_ip")
+    FIELDS: ClassVar = ("id", "network_id", "cidr", "gateway_ip", "allocation_pools")
 
     id: str
     network_id: str
-    cidr: IPv4Network | IPv6Network
+    cidr: Network
     gateway: str = ""
+    #: What Neutron hands out to new ports.
+    allocation_pools: tuple[Network, ...] = ()
 
     @classmethod
     def of(cls, raw: Json) -> Subnet:
         gateway = str(ip_address(raw["gateway_ip"])) if raw.get("gateway_ip") else ""
-        return cls(raw["id"], raw["network_id"], ip_network(raw["cidr"], strict=False), gateway)
+        ends = ((ip_address(pool["start"]), ip_address(pool["end"])) for pool in raw.get("allocation_pools") or ())
+        pools = tuple(network for first, last in ends for network in summarize_address_range(first, last))
+        return cls(raw["id"], raw["network_id"], ip_network(raw["cidr"], strict=False), gateway, pools)
 
 
 @dataclass(frozen=True)
@@ -136,3 +147,23 @@ class Group:
             tags=frozenset(raw.get("tags") or ()),
             stateful=raw.get("stateful") is not False,
         )
+
+
+@dataclass(frozen=True)
+class NeutronService:
+    #: How messages call it.
+    name: str
+    url: str
+    extensions: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Refusals:
+    """What one Neutron has shown only by refusing a write of this run."""
+
+    #: Its real max_allowed_address_pair.
+    pair_limit: int | None = None
+    #: The network id and address of what could not be reserved, although no port that we can see has it.
+    taken: frozenset[tuple[str, str]] = frozenset()
+    #: The ids of reservations that could not be deleted.
+    undeletable: frozenset[str] = frozenset()

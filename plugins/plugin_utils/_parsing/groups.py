@@ -8,10 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .._model.findings import quoted
-from .._model.resources import Group
+from .._model.resources import UUID, Group
 from .syntax import DeclarationError, PortChoice, fields_of, items_of
-
-UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 _SPELLINGS = {"name": "name", "id": "id", "filter": "filter"}
 _TEXT_FILTERS = ("name", "description", "projectID")

@@ -12,6 +12,7 @@ from .._model.data import Json
 from .._model.findings import quoted
 from .._model.ranges import Network
 from .._model.sources import VIP_KINDS
+from .ranges import words
 from .selectors import parse_selector
 from .syntax import DeclarationError, items_of
 
@@ -19,45 +20,32 @@ _KUBE_VIP_CONFIG_MAP = "kube-system/kubevip"
 
 
 @dataclass(frozen=True)
-class VipSettings:
-    """One host's variables."""
-
-    #: The value of vips_config; None when it is not set.
-    config: Any = None
-    #: The value of vips_allowed_cidrs; None for the machines' subnets.
-    allowed_cidrs: Any = None
-    owner: str = "default"
-    #: Withdraw every VIP, whatever is declared.
-    absent: bool = False
-
-
-@dataclass(frozen=True)
-class Extra:
+class ExtraVip:
     address: Network
     floating_ip: str | None = None
     selector: Json | None = None
 
 
 @dataclass(frozen=True)
-class Config:
+class VipConfig:
     sources: tuple[str, ...] = ()
     pool_mode: bool = False
     node_selector: Json | None = None
-    extra: tuple[Extra, ...] = ()
+    extra: tuple[ExtraVip, ...] = ()
     kube_vip_config_map: str = _KUBE_VIP_CONFIG_MAP
 
 
-def parse_config(value: Any) -> Config:
+def parse_config(value: Any) -> VipConfig:
     """Raises DeclarationError."""
-    items = items_of(value, ranges.words)
+    items = items_of(value, words)
     is_mapping = len(items) == 1 and isinstance(items[0], Mapping)
     keys = ("sources", "mode", "node_selector", "extra", "kube_vip_config_map")
     given = _fields(items[0], keys) if is_mapping else {"sources": items}
     if "sources" not in given and "extra" not in given:
         raise DeclarationError("It has neither sources nor extra.", "Name the sources, or give [] for none.")
 
-    named = [_one_of(name, VIP_KINDS, "source") for name in items_of(given.get("sources"), ranges.words)]
-    extra = tuple(_extra(item) for item in items_of(given.get("extra"), ranges.words))
+    named = [_one_of(name, VIP_KINDS, "source") for name in items_of(given.get("sources"), words)]
+    extra = tuple(_extra(item) for item in items_of(given.get("extra"), words))
     _refuse_rival_floating_ips(extra)
     if "node_selector" in given and "kube-vip" not in named:
         raise DeclarationError(
@@ -67,7 +55,7 @@ def parse_config(value: Any) -> Config:
     config_map = str(given.get("kube_vip_config_map", _KUBE_VIP_CONFIG_MAP))
     if not re.fullmatch(r"[a-z0-9-]+/[a-z0-9.-]+", config_map):
         raise DeclarationError(f"{quoted(config_map)} names no ConfigMap.", "Write <namespace>/<name>.")
-    return Config(
+    return VipConfig(
         sources=tuple(kind for kind in VIP_KINDS if kind in named or (kind == "extra" and extra)),
         pool_mode=_one_of(given.get("mode", "addresses"), ("addresses", "pool"), "mode") == "pool",
         node_selector=parse_selector(given["node_selector"]) if "node_selector" in given else None,
@@ -76,18 +64,18 @@ def parse_config(value: Any) -> Config:
     )
 
 
-def _extra(item: str | Mapping[Any, Any]) -> Extra:
+def _extra(item: str | Mapping[Any, Any]) -> ExtraVip:
     given = _fields(item, ("address", "floating_ip", "selector")) if isinstance(item, Mapping) else {"address": item}
     if "address" not in given:
         raise DeclarationError(f"The extra VIP {quoted(item)} has no address.", "Add one.")
-    return Extra(
+    return ExtraVip(
         address=_address(given["address"]),
         floating_ip=ranges.spelled(_address(given["floating_ip"])) if "floating_ip" in given else None,
         selector=parse_selector(given["selector"]) if "selector" in given else None,
     )
 
 
-def _refuse_rival_floating_ips(extra: tuple[Extra, ...]) -> None:
+def _refuse_rival_floating_ips(extra: tuple[ExtraVip, ...]) -> None:
     joined = {(each.address, each.floating_ip) for each in extra if each.floating_ip}
     if any(len(set(side)) < len(joined) for side in zip(*joined, strict=True)):
         raise DeclarationError(

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from datetime import datetime
 
-DEFAULT_GRACE = 120
-
 
 def within_grace(created: str, grace: int, now: float) -> bool:
     """`created` is a creationTimestamp. A grace of 0 never holds, even if the cluster's clock is ahead of ours."""

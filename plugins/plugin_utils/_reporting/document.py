@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, timezone
 from typing import Any
 
-from .._clients.threads import grouped
 from .._model import sources
-from .._model.data import Json
+from .._model.data import Json, grouped
 from .._model.findings import Finding, printable
 from . import summary
 
@@ -45,12 +44,22 @@ class Material:
     findings: list[Finding] = field(default_factory=list)
     explanation: Json | None = None
 
+    def add_clusters(self, results: Iterable[Json]) -> None:
+        """A batch knows only the VIPs of its own hosts' variables, and a later one knows the newer state."""
+        for cluster in results:
+            name = cluster["namespace"], cluster["cluster"]
+            vips = (*self.vips.get(name, ()), *cluster["vips"])
+            self.vips[name] = list(
+                {(v["address"], v["source"], v["origin"], v["network_id"]): v for v in vips}.values()
+            )
+            self.changes[name] = [*self.changes.get(name, ()), *cluster["changes"]]
+
 
 def assemble(material: Material, kind: str, *, check_mode: bool, fail_on: str = "error") -> Json:
     hosts_by_finding: dict[Finding, list[str]] = {finding: [] for finding in material.findings}
     machines: dict[ClusterName, list[Json]] = {name: [] for name in (*material.vips, *material.changes)}
     for subject in sorted(material.subjects, key=lambda subject: (subject.name, subject.host)):
-        merged = summary.merge(subject.results)
+        merged = summary.merge([_without_cluster(result) for result in subject.results])
         for finding in merged["findings"]:
             hosts_by_finding.setdefault(Finding(**finding), []).append(subject.host)
         machines.setdefault(subject.cluster, []).append(_machine(subject, merged, check_mode=check_mode))
@@ -95,6 +104,11 @@ def merged_ports(results: Iterable[Json]) -> list[Json]:
 def findings_by_host(report: Json) -> dict[str, list[Json]]:
     pairs = ((host, finding) for finding in report["findings"] for host in finding["hosts"])
     return {host: [each for _host, each in part] for host, part in grouped(pairs, lambda pair: pair[0]).items()}
+
+
+def _without_cluster(result: Json) -> Json:
+    """A task shows a cluster's changes on one of its hosts. A report has a place for them on the cluster."""
+    return {**result, "status": result.get("detail", {}).get("status", result["status"])}
 
 
 def _with_vips(pairs: Sequence[Json], vips: Sequence[Json]) -> list[Json]:

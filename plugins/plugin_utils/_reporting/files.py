@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -13,7 +12,6 @@ from typing import Any
 
 from .._model.data import Json
 from .._model.findings import CapoError, quoted
-from .._parsing.syntax import DeclarationError, items_of
 from . import junit, markdown, page
 
 _FORMATS: dict[str, Callable[[Json], str]] = {
@@ -24,12 +22,8 @@ _FORMATS: dict[str, Callable[[Json], str]] = {
 }
 
 
-def usable_paths(value: Any, subject: str) -> list[Path]:
+def usable_paths(names: Sequence[Any], subject: str) -> list[Path]:
     """Each is tried at once, so that a run does not find out at its end. Missing folders are made."""
-    try:
-        names = items_of(value, lambda text: [part.strip() for part in re.split(r"[,\n]", text)])
-    except DeclarationError as problem:
-        raise CapoError("invalid_option", subject, problem.message, "Give a list of paths.") from None
     for name in names:
         if not isinstance(name, str) or not name.isprintable() or Path(name).suffix.lower() not in _FORMATS:
             message = f"{quoted(name, 200)} is not a path whose extension names a format."

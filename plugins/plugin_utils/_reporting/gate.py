@@ -24,13 +24,16 @@ def drift_findings(report: Json) -> list[Finding]:
 def host_results(report: Json) -> dict[str, Json]:
     """For capo_status. Warnings and notes are left to the report, which keeps the task's result small."""
     by_host = findings_by_host(report)
-    # A cluster without machines has no host that could fail for its drift, so the first host does.
-    homeless = [finding for cluster in report["clusters"] for finding in _drift(report, *_whole(cluster))]
+    hosts = [machine["host"] for cluster in report["clusters"] for machine in cluster["machines"]]
+    # Only a host can fail, so a cluster's own drift fails one of its hosts, or without any the first of the fleet.
+    for_clusters: dict[str, list[Finding]] = {}
+    for cluster in report["clusters"] if hosts else ():
+        own = min(cluster["machines"], key=lambda machine: not machine["changes"], default={"host": hosts[0]})
+        for_clusters.setdefault(own["host"], []).extend(_drift(report, *_whole(cluster)))
     results = {}
     for machine in (machine for cluster in report["clusters"] for machine in cluster["machines"]):
         errors = [finding_of(each) for each in by_host.get(machine["host"], ()) if each["severity"] == "error"]
-        errors += [*_drift(report, machine["host"], machine), *homeless]
-        homeless = []
+        errors += [*_drift(report, machine["host"], machine), *for_clusters.get(machine["host"], ())]
         results[machine["host"]] = {
             "status": "failed" if errors and machine["status"] == "skipped" else machine["status"],
             "changed": False,

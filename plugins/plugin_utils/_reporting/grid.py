@@ -6,8 +6,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from .._clients.threads import grouped
-from .._model.data import Json
+from .._model.data import Json, grouped
 from .document import LISTS, STATUSES
 
 #: For each section. The rest is found under the machines' own ports.

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._clients.threads import grouped
-from .._model.data import Json
+from .._model.data import Json, grouped
 from .._model.findings import some_of
 from .document import STATUSES
 
@@ -75,7 +74,7 @@ def alike_changes(report: Json) -> Iterator[tuple[str, str, list[str]]]:
     """Cluster, change, and the machines that get it. Reservations are the whole cluster's."""
     for cluster in report["clusters"]:
         pairs = [
-            (change_text(change), "" if change["kind"] == "reservation" else holder["name"])
+            (change_text(change), "" if holder is cluster else holder["name"])
             for holder in (cluster, *cluster["machines"])
             for change in holder["changes"]
         ]

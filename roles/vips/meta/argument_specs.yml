@@ -26,6 +26,9 @@ argument_specs:
       capo_workload_kubeconfig:
         description: A kubeconfig for the host's workload cluster, in place of the Secret that Cluster API writes.
         type: raw
+      capo_workload_timeout:
+        description: Seconds for which a workload cluster may stay silent; its reads get ten times that. By default 5.
+        type: raw
       capo_cloud:
         description: A name in C(clouds.yaml), or such an entry, to use in place of each machine's C(identityRef).
         type: raw

@@ -43,10 +43,11 @@ class KubeApi:
         reply = self._send("GET", f"{self._path(kind, namespace)}/{name}")
         return None if reply.status == 404 else self._body(reply, "get", kind, namespace)
 
-    def snapshot(self, kind: Kind, namespace: str | None, selectors: Mapping[str, str]) -> tuple[list[Json], str]:
-        """The objects, and the resourceVersion from which a watch continues them."""
+    def pages(
+        self, kind: Kind, namespace: str | None, selectors: Mapping[str, str]
+    ) -> Iterator[tuple[list[Json], str]]:
+        """Each page's objects, with the resourceVersion from which a watch continues the list."""
         query = {"limit": str(_PAGE_SIZE), **selectors}
-        items: list[Json] = []
         for _page in range(_MOST_PAGES):
             reply = self._send("GET", self._path(kind, namespace), query)
             page = self._body(reply, "list", kind, namespace)
@@ -54,16 +55,17 @@ class KubeApi:
                 raise self._failure(reply, "list", kind, namespace)
             for item in page["items"] or ():
                 item["metadata"].pop("managedFields", None)  # Often the larger half of an object.
-                items.append(item)
+            yield page["items"] or [], dig(page, "metadata", "resourceVersion") or ""
             query["continue"] = dig(page, "metadata", "continue")
             if not query["continue"]:
-                return items, dig(page, "metadata", "resourceVersion") or ""
+                return
         message = f"Its list of {kind.name} objects does not end after {_MOST_PAGES} pages."
         raise ApiError("api_error", self._endpoint.name, message, "Check the API server, and any proxy before it.")
 
     def list(self, kind: Kind, namespace: str | None, label_selector: str | None = None) -> list[Json]:
         """Every object of the kind in the namespace, or in all namespaces."""
-        return self.snapshot(kind, namespace, {"labelSelector": label_selector} if label_selector else {})[0]
+        pages = self.pages(kind, namespace, {"labelSelector": label_selector} if label_selector else {})
+        return [item for items, _version in pages for item in items]
 
     def watch(self, kind: Kind, namespace: str | None, query: Mapping[str, str], seconds: int) -> Iterator[Json]:
         """Watch events for that long; first an empty one, when the watch is accepted. Nothing is retried."""

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+import json
+from functools import partial
 
 from ..._model.data import Json
+from ..._model.sites import Workload
 from .api import KubeApi
 from .kubeconfig import KubeconfigError, Source, choose, document_of
 from .secrets import Secret
 
-# Workload clusters are often out of reach, and that must not hold up the others.
-_TIMEOUT = 5
 _REMEDY = "Restore the kubeconfig that Cluster API writes there, or set capo_workload_kubeconfig."
 
 # Inline data only: exec would run a tenant's command here, and a path would send a local file away.
@@ -18,12 +18,14 @@ _CLUSTER_KEYS = ("server", "certificate-authority-data", "insecure-skip-tls-veri
 _USER_KEYS = ("token", "client-certificate-data", "client-key-data", "as", "as-groups", "as-uid", "as-user-extra")
 
 
-def connect(management: KubeApi, namespace: str, cluster: str, own_kubeconfig: Any) -> KubeApi:
-    """`own_kubeconfig` is the operator's, a path or a mapping, and is trusted like any of their files."""
-    if own_kubeconfig:
-        return KubeApi({"kubeconfig": own_kubeconfig}, "variable capo_workload_kubeconfig", _TIMEOUT, attempts=2)
-    secret = Secret(management, namespace, f"{cluster}-kubeconfig", _REMEDY)
-    return KubeApi({"kubeconfig": _inline_only(secret)}, secret.name, _TIMEOUT, attempts=2)
+def connect_workload(management: KubeApi, site: Workload) -> KubeApi:
+    """The site's own kubeconfig is the operator's, a path or a mapping, and is trusted like any of their files."""
+    # Workload clusters are often out of reach, and that must not hold up the others.
+    connect = partial(KubeApi, timeout=site.timeout, attempts=2)
+    if kubeconfig := json.loads(site.kubeconfig):
+        return connect({"kubeconfig": kubeconfig}, "variable capo_workload_kubeconfig")
+    secret = Secret(management, site.namespace, f"{site.cluster}-kubeconfig", _REMEDY)
+    return connect({"kubeconfig": _inline_only(secret)}, secret.name)
 
 
 def _inline_only(secret: Secret) -> Json:

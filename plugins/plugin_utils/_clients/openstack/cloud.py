@@ -72,8 +72,6 @@ class Cloud:
         )
         self._logged_in: Memo[None, None] = Memo(lambda _: self._authenticate())
         self._connections: Memo[tuple[str, str], Any] = Memo(lambda key: self._connect(*key))
-        #: The URL of a service type. The first call logs in.
-        self.url_of: Memo[str, str] = Memo(lambda service_type: self._url_in(service_type, ""))
 
     def close(self) -> None:
         for connection in self._connections.loaded():

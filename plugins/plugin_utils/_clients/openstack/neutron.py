@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -27,18 +28,27 @@ class NeutronError(ApiError):
     @property
     def is_conflict(self) -> bool:
         """Whether the port changed or went since it was read, so that a new plan may succeed."""
-        return self.status in (409, 412) or (self.status == 404 and self.kind == "PortNotFound")
+        # We send no pair twice. Neutron also says so when a rival's write inserts the same pair at the same moment.
+        return self.status in (409, 412) or self.kind in ("PortNotFound", "DuplicateAddressPairInRequest")
+
+    @property
+    def pair_limit(self) -> int | None:
+        """Neutron tells its max_allowed_address_pair only by refusing a longer list."""
+        stated = re.search(r"maximum (\d+)", self.said) if self.kind == "AllowedAddressPairExhausted" else None
+        return int(stated[1]) if stated else None
 
 
 class Neutron:
     def __init__(self, cloud: Cloud) -> None:
         self._service = cloud.service("network", "Neutron")
         self._endpoint = self._service.endpoint
-        self._extensions: Memo[None, set[str]] = Memo(lambda _: {e["alias"] for e in self._pages("extensions", "")})
-        self.name = self._endpoint.name
+        self._extensions: Memo[None, frozenset[str]] = Memo(
+            lambda _: frozenset(each["alias"] for each in self._pages("extensions", ""))
+        )
+        self.name, self.url = self._endpoint.name, self._service.url
 
-    def has_extension(self, alias: str) -> bool:
-        return alias in self._extensions(None)
+    def extensions(self) -> frozenset[str]:
+        return self._extensions(None)
 
     def find(self, resource: str, key: str, values: Iterable[str], fields: Sequence[str], **also: str) -> list[Json]:
         """The resources whose `key` is one of `values`. With no value there is no request: it would list them all."""
@@ -113,7 +123,7 @@ class Neutron:
 
     def _precondition(self, revision: int | None) -> Json:
         """The SDK's argument for If-Match, where Neutron honours that header."""
-        return {"if_revision": revision} if revision is not None and self.has_extension("revision-if-match") else {}
+        return {"if_revision": revision} if revision is not None and "revision-if-match" in self.extensions() else {}
 
     def _write_if(self, unchanged: Callable[[], bool], write: Callable[[Any], Any]) -> Reply:
         """Without If-Match the best guard is a last look, before every attempt."""

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from contextlib import suppress
-from ipaddress import ip_address
-
 from ..._model import kinds
-from ..._model.data import Json
+from ..._model.addresses import addresses_in
 from ..._model.machine import FloatingIPRequest, Ref, Registration
 from .chain import Chain, existing
 
@@ -57,19 +53,6 @@ def floating_ip_request_of(chain: Chain) -> FloatingIPRequest | None:
     return FloatingIPRequest(
         pool=Ref(kind, namespace, pool.get("name", "")),
         claim=Ref(kinds.ADDRESS_CLAIM, namespace, claimant.ref.name + _CLAIM_SUFFIX),
-        claimant=claimant.annotated(),
+        owner=claimant.annotated(),
         created=claimant.created,
     )
-
-
-def addresses_in(listed: Iterable[Json]) -> frozenset[str]:
-    """The IP addresses in the `status.addresses` of a machine or Node."""
-    texts = (entry.get("address") for entry in listed if entry.get("type") in ("InternalIP", "ExternalIP"))
-    return frozenset(filter(None, map(plain_address, texts)))
-
-
-def plain_address(text: object) -> str:
-    """An IP address in its one spelling; empty for anything else."""
-    with suppress(ValueError):
-        return str(ip_address(str(text).strip()))
-    return ""

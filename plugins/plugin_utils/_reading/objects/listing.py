@@ -22,6 +22,7 @@ _SET_LABEL = "cluster.x-k8s.io/set-name"
 _CONTROL_PLANE_NAME_LABEL = "cluster.x-k8s.io/control-plane-name"
 _KUBEADM = Kind("controlplane.cluster.x-k8s.io", "KubeadmControlPlane")
 _PARALLEL_LISTS = 4
+_WORTH_CLUSTER_SCOPE = 4
 _RECENT = 1.0
 # A machine's own objects, and the Cluster, whose pause begins a move.
 _ALWAYS_FRESH = (kinds.CLUSTER, kinds.MACHINE, kinds.OPENSTACK_MACHINE, kinds.SERVER)
@@ -35,13 +36,22 @@ class Objects(Protocol):
 class Listing:
     """Every object that machines are made of, in some namespaces (None: in all)."""
 
-    def __init__(self, api: KubeApi, namespaces: Sequence[str | None], machine_selector: str | None = None) -> None:
+    def __init__(
+        self,
+        api: KubeApi,
+        namespaces: Sequence[str | None],
+        machine_selector: str | None = None,
+        keep: Collection[str] | None = None,
+    ) -> None:
+        """`keep` names the namespaces that are wanted out of lists at cluster scope."""
         self._api = api
         self._namespaces = namespaces
+        self._kept = keep
         self._machine_selector = machine_selector
-        self._objects: dict[Kind, dict[tuple[str, str], Json]] = {}
+        #: By kind, namespace and name.
+        self._objects: dict[Kind, dict[str, dict[str, Json]]] = {}
         #: By kind and namespace, the lists of parents that the API refused or failed to give.
-        self._failures: dict[tuple[Kind, str | None], ApiError] = {}
+        self.failures: dict[tuple[Kind, str | None], ApiError] = {}
 
         # Records first. Were a declaration read before them, another run could act on a newer
         # one in between, and its record would look like something withdrawn.
@@ -53,12 +63,14 @@ class Listing:
         in_parallel(lambda job: self._load_parents(*job), lists, _PARALLEL_LISTS)
 
     def get(self, ref: Ref) -> Json | None:
-        if failure := self._failures.get((ref.kind, self._scope(ref))):
+        if failure := self.failures.get((ref.kind, self._scope(ref))):
             raise failure
-        return self._objects.get(ref.kind, {}).get((ref.namespace, ref.name))
+        return self._objects.get(ref.kind, {}).get(ref.namespace, {}).get(ref.name)
 
-    def all(self, kind: Kind) -> list[Json]:
-        return list(self._objects.get(kind, {}).values())
+    def all(self, kind: Kind, namespace: str | None = None) -> list[Json]:
+        by_namespace = self._objects.get(kind, {})
+        chosen = by_namespace.values() if namespace is None else [by_namespace.get(namespace, {})]
+        return [item for named in chosen for item in named.values()]
 
     def _parent_of(self, machine: Json) -> Ref | None:
         cluster = Ref(kinds.CLUSTER, machine["metadata"]["namespace"], dig(machine, "spec", "clusterName"))
@@ -83,14 +95,35 @@ class Listing:
             # A tenant can name any kind as an owner, which must not stop the other clusters.
             if kind == _KUBEADM or failure.status is None:
                 raise
-            self._failures[kind, namespace] = failure
+            self.failures[kind, namespace] = failure
 
     def _fetch(self, job: tuple[Kind, str | None]) -> list[Json]:
         return self._api.list(*job, self._machine_selector if job[0] == kinds.MACHINE else None)
 
     def _keep(self, kind: Kind, items: list[Json]) -> None:
-        named = self._objects.setdefault(kind, {})
-        named.update({(item["metadata"]["namespace"], item["metadata"]["name"]): item for item in items})
+        by_namespace = self._objects.setdefault(kind, {})
+        for item in items:
+            if self._kept is None or item["metadata"]["namespace"] in self._kept:
+                by_namespace.setdefault(item["metadata"]["namespace"], {})[item["metadata"]["name"]] = item
+
+
+def listing_at_cluster_scope(
+    api: KubeApi, namespaces: Collection[str], machine_selector: str | None = None
+) -> Listing | None:
+    """One set of lists for all of those namespaces. None if they are better listed one by one, or have to be."""
+    if len(namespaces) < _WORTH_CLUSTER_SCOPE:
+        return None
+    kept = frozenset(namespaces)
+    try:
+        clusters = api.list(kinds.CLUSTER, None)
+        if 2 * sum(cluster["metadata"]["namespace"] in kept for cluster in clusters) <= len(clusters):
+            return None  # Most of what would be sent belongs to others.
+        listing = Listing(api, [None], machine_selector, kept)
+    except ApiError as failure:
+        if failure.status is None:
+            raise  # Nothing answered, and each namespace would wait for the same.
+        return None
+    return None if listing.failures else listing
 
 
 class RecentObjects:

@@ -22,7 +22,7 @@ from ..._model.machine import (
 from . import state
 from .attachments import floating_ip_request_of, registration_of
 from .chain import BASTION_SUFFIX, Chain, Link, existing, follow
-from .listing import CONTROL_PLANE_LABEL, DEPLOYMENT_LABEL, Listing, Objects
+from .listing import CONTROL_PLANE_LABEL, DEPLOYMENT_LABEL, Listing, Objects, owner_named
 
 _TOPOLOGY_LABEL = "topology.cluster.x-k8s.io/deployment-name"
 _CAPO_PAIRS_MARK = "infrastructure.cluster.x-k8s.io/osmt-allowed-address-pairs"
@@ -34,9 +34,9 @@ _MANAGED_GROUP_FIELDS = {
 }
 
 
-def read_all(listing: Listing) -> Iterator[Machine]:
+def read_all(listing: Listing, namespace: str | None = None) -> Iterator[Machine]:
     for kind, suffix in ((kinds.MACHINE, ""), (kinds.CLUSTER, BASTION_SUFFIX)):
-        for item in listing.all(kind):
+        for item in listing.all(kind, namespace):
             key = MachineKey(item["metadata"]["namespace"], item["metadata"]["name"] + suffix, bastion=bool(suffix))
             if machine := read_machine(listing, key):
                 yield machine
@@ -87,9 +87,10 @@ def read_machine(objects: Objects, key: MachineKey) -> Machine | None:
         managed_group=_managed_group(chain, role),
         lacks_network=not status.get("resolved") and _lacks_network(chain, spec),
         capo_rewrites_pairs=_CAPO_PAIRS_MARK in own.annotations,
+        rewritten_ports=_rewritten_ports(chain),
         declarers=tuple(link.annotated() for link in existing(*declarers)),
         missing_parents=tuple(link.ref for link in parents if link.body is None and not link.failure),
-        unread_parents={link.ref: link.failure for link in parents if link.failure},
+        unread_parents={link.ref: link.failure.finding for link in parents if link.failure},
         copied_from=_copied_from(chain),
         holders=tuple(link.annotated() for link in existing(chain.server if key.bastion else None, own)),
     )
@@ -146,6 +147,12 @@ def _template(chain: Chain) -> Template | None:
     if template.created > chain.infra_machine.created:
         return Template(template.ref, None, recreated=True)
     return Template(template.ref, _spec(template.ref, template.at("spec", "template", "spec") or {}))
+
+
+def _rewritten_ports(chain: Chain) -> tuple[PortSpec, ...]:
+    if chain.template is None or chain.machine is None or not owner_named(chain.machine.body, kinds.MACHINE_SET):
+        return ()
+    return _spec(chain.template.ref, chain.template.at("spec", "template", "spec") or {}).ports
 
 
 def identity_of(chain: Chain) -> Identity | None:

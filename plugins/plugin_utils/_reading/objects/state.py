@@ -28,6 +28,14 @@ def judge(chain: Chain, status: Json, *, has_all_ports: bool) -> tuple[State, st
     return "ready", ""
 
 
+def why_frozen(cluster: Link) -> str:
+    """Why nothing that belongs to a Cluster may be written; empty if it may. A move is a deletion under pause."""
+    chain = Chain(cluster, None, Link(cluster.ref, None))
+    if cluster.at("metadata", "deletionTimestamp") and _PAUSED in cluster.annotations:
+        return "Cluster is paused"
+    return _paused(chain) or _ignored(chain) or ""
+
+
 def _deleting(chain: Chain) -> str | None:
     # A template is left out: it is pruned in every rollout, while its machines still serve.
     for link in existing(chain.cluster, chain.infra_cluster, chain.parent, *_own(chain)):

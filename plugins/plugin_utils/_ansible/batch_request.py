@@ -1,0 +1,106 @@
+"""What one batch of a play asks of the engine, and which part of the outcome is that batch's own."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+
+from .._model.concerns import PAIRS, VIPS, Concern
+from .._model.data import Json
+from .._model.findings import CapoError, Finding, warning
+from .._model.outcome import Outcome
+from .._model.request import Request, Target
+from .._model.steps import Step
+from .._planning.bounds import removals_of
+from .batch import Batch
+from .hostless import hostless_clusters
+from .internals import RunningTask
+from .targets import TargetReader, lowest_bounds, usable
+from .variables import HostVariables
+
+#: The variable in which the role address_pairs registers its result.
+_PAIRS_RESULT = "__address_pairs_result"
+
+
+class BatchRequest:
+    """Beside the batch's own hosts, the request holds others that its plan depends on.
+
+    - The removals of the play's other batches count for capo_max_removals.
+    - In check mode, what an earlier batch or the role address_pairs would have written is not on the ports. VIPs depend
+      on it, so it is planned again along with them, and then left out of the outcome.
+    """
+
+    def __init__(
+        self, task: RunningTask, batch: Batch, args: Json, concerns: Collection[Concern], *, check_mode: bool
+    ) -> None:
+        self._task = task
+        self._batch = batch
+        self._concerns = concerns
+        self._check_mode = check_mode
+        self._reader = TargetReader(task, args, concerns)
+        self._reader.findings |= {name: [finding] for name, finding in batch.undecided.items()}
+
+        own = [self._read(name) for name in batch.hosts]
+        stand_ins = list(hostless_clusters(task)) if args.get("hostless") and VIPS in concerns else []
+        clusters = [self._reader.read_cluster(variables) for variables in stand_ins]
+        # The first batch releases the reservations of clusters without hosts. Later batches only count those removals.
+        self._hostless = [variables.host for variables in stand_ins if batch.is_first]
+        due, counted = (clusters, []) if batch.is_first else ([], clusters)
+
+        places = {(target.key.namespace, target.cluster) for target in usable(own)}
+        unwritten = [self._read(name) for name in batch.unwritten_hosts(places)]
+        planned = usable([*unwritten, *own, *due])
+
+        # The lowest bound holds for the whole role, however the play is cut into batches.
+        if lowest_bounds([*own, *clusters], concerns) or batch.may_be_bounded:
+            counted += map(self._read, sorted(set(batch.other_batches()) - {target.name for target in planned}))
+        self._bounds = lowest_bounds([*unwritten, *own, *due, *counted], concerns)
+        left = {concern: max(bound - batch.removed_earlier(concern), 0) for concern, bound in self._bounds.items()}
+        self.request = Request(planned, usable(counted) if left else (), left)
+
+    def own_share(self, whole: Outcome) -> tuple[Outcome, Outcome]:
+        """The outcome for the batch's hosts, and the one for the clusters that have no host."""
+        shown = self._batch.unwritten_steps()
+
+        def is_own(step: Step) -> bool:
+            return step.concern in self._concerns and step.as_json() not in shown
+
+        whole = self._reader.completed(whole).with_steps(is_own)
+        return whole.of_targets([*self._batch.hosts, *self._batch.undecided]), whole.of_targets(self._hostless)
+
+    def note_done(self, outcome: Outcome, hostless: Outcome) -> None:
+        if not self._check_mode:
+            removals = removals_of([*outcome.steps, *hostless.steps])
+            self._batch.note_done({concern: len(own) for concern, own in removals.items()}, bounded=bool(self._bounds))
+            return
+        # In check mode the entries stay on the ports, where the later batches count them again.
+        clusters = [cluster for cluster in outcome.clusters if cluster.has_vips]
+        unwritten = [
+            {
+                "place": [cluster.namespace, cluster.name],
+                "hosts": [name for name in cluster.targets if name in outcome.hosts and outcome.hosts[name].steps],
+                "steps": [step.as_json() for step in cluster.steps],
+            }
+            for cluster in clusters
+        ]
+        self._batch.note_done(bounded=bool(self._bounds), unwritten=unwritten)
+
+    def about_bounds(self, outcome: Outcome) -> Iterator[Finding]:
+        for concern in sorted(outcome.stopped):
+            if spent := self._batch.removed_earlier(concern):
+                bound = self._bounds[concern]
+                message = f"It is {bound} for the whole play, and earlier batches have already removed {spent}."
+                remedy = "Run the role again to remove the rest."
+                yield warning("too_many_removals", "variable capo_max_removals", message, remedy)
+
+    def _read(self, name: str) -> Target | None:
+        try:
+            variables = HostVariables(self._task, name, own=name == self._task.host)
+        except CapoError as failure:
+            self._reader.findings[name] = [failure.finding]
+            return None
+        return self._reader.read(variables, also=[PAIRS] if self._has_unwritten_pairs(variables) else [])
+
+    def _has_unwritten_pairs(self, variables: HostVariables) -> bool:
+        if not self._check_mode or VIPS not in self._concerns:
+            return False
+        return bool(variables.raw.get(_PAIRS_RESULT, {}).get("machines", {}).get(variables.host, {}).get("changed"))

@@ -1,0 +1,124 @@
+"""The executor: it carries a plan out, and returns a plan of the same shape that holds what was done.
+
+Each cluster goes through these phases, beside the other clusters:
+
+1. Reservations that are due before the pairs.
+2. Address pairs.
+3. Reservations that waited for the pairs. Phases 2 and 3 repeat while a fresh plan finds more to do.
+4. Security groups.
+5. ProviderIDs.
+6. Floating IPs.
+
+No step is written as it was first planned. Each machine and cluster is read and planned again just before its write.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from .._clients.connections import Connections
+from .._clients.threads import in_parallel
+from .._model.concerns import FLOATING_IPS, GROUPS, PAIRS, PROVIDER_ID, Concern
+from .._model.plan import ClusterPlan, MachinePlan, Plan
+from .._model.request import ClusterTargets, Request
+from .._reading.reader import PARALLEL_SITES, Reader
+from .execution import Execution, OnProgress
+from .floating_ips import FloatingIPExecutor
+from .lists import GroupsExecutor, PairsExecutor
+from .machine import MachineExecutor
+from .provider_id import ProviderIDExecutor
+from .reservations import ReservationExecutor
+from .waiting import wait_for_addresses
+
+# A withdrawal takes two rounds: one for the pairs, and one for the records once the reservation is gone.
+_MOST_ROUNDS = 4
+
+
+def apply_plan(request: Request, plan: Plan, reader: Reader, connections: Connections, progress: OnProgress) -> Plan:
+    run = Execution(request.stopping(plan.stopped), plan, reader, connections)
+    clusters = [
+        _ClusterExecutor(run, targets, planned, plan.machines)
+        for targets, planned in zip(run.request.clusters, plan.clusters, strict=True)
+    ]
+    machines = [executor for cluster in clusters for executor in cluster.machines]
+    totals = Counter(executor.concern for executor in machines if executor.plan.steps)
+
+    def apply_in_turn(line: Sequence[_ClusterExecutor]) -> None:
+        for cluster in line:
+            cluster.apply(lambda concern: progress(concern, totals[concern]))
+
+    in_parallel(apply_in_turn, _by_shared_networks(clusters), PARALLEL_SITES)
+    wait_for_addresses(run, [executor for executor in machines if isinstance(executor, FloatingIPExecutor)])
+
+    done = {name: dict(parts) for name, parts in plan.machines.items()}
+    for executor in machines:
+        done[executor.target.name][executor.concern] = executor.result()
+    for executor in (executor for executor in machines if executor.off_limits):
+        # The machine's other concerns may have had nothing to do, and so have not seen that.
+        parts = done[executor.target.name]
+        parts |= {concern: replace(part, skipped=executor.off_limits) for concern, part in parts.items()}
+    return replace(plan, machines=done, clusters=tuple(cluster.reservations.result() for cluster in clusters))
+
+
+class _ClusterExecutor:
+    def __init__(
+        self,
+        run: Execution,
+        targets: ClusterTargets,
+        planned: ClusterPlan,
+        plans: Mapping[str, Mapping[Concern, MachinePlan]],
+    ) -> None:
+        self._run = run
+        self.reservations = ReservationExecutor(run, targets, planned)
+        self.machines: list[MachineExecutor] = [
+            kind(run, targets, target, plans[target.name][kind.concern])
+            for kind in (PairsExecutor, GroupsExecutor, ProviderIDExecutor, FloatingIPExecutor)
+            for target in targets.machines
+            if kind.concern in plans[target.name]
+        ]
+        self._pairs = [executor for executor in self.machines if executor.concern == PAIRS]
+        #: The networks on which it changes VIPs. Empty if it changes none.
+        self.networks = (
+            planned.networks if planned.steps or any(each.plan.steps for each in self._pairs) else frozenset()
+        )
+
+    def apply(self, machine_done: Callable[[Concern], None]) -> None:
+        def apply_concern(concern: Concern) -> None:
+            def apply_one(executor: MachineExecutor) -> None:
+                executor.apply()
+                machine_done(concern)
+
+            due = [executor for executor in self.machines if executor.concern == concern and executor.plan.steps]
+            in_parallel(apply_one, due, self._run.request.concurrency)
+
+        if any(not step.waits_for for step in self.reservations.plan.steps):
+            self.reservations.apply()
+        apply_concern(PAIRS)
+        if self.networks:
+            self._finish_vips()
+        for concern in (GROUPS, PROVIDER_ID, FLOATING_IPS):
+            apply_concern(concern)
+
+    def _finish_vips(self) -> None:
+        """Also checks the result: a Service that came back meanwhile gets its pairs and its reservation again."""
+        for _round in range(_MOST_ROUNDS):
+            plans = self.reservations.apply()
+            due = [
+                each for each in self._pairs if not each.failures and plans.get(each.target.name, MachinePlan()).steps
+            ]
+            if not due:
+                return
+            in_parallel(lambda executor: executor.apply(stale=True), due, self._run.request.concurrency)
+
+
+def _by_shared_networks(clusters: Iterable[_ClusterExecutor]) -> list[list[_ClusterExecutor]]:
+    """Clusters that change VIPs on one network go in turn, as they were planned, so that no two take one address."""
+    lines: list[list[_ClusterExecutor]] = []
+    for cluster in clusters:
+        meeting = [line for line in lines if any(other.networks & cluster.networks for other in line)]
+        lines = [line for line in lines if line not in meeting]
+        lines.append([*itertools.chain.from_iterable(meeting), cluster])
+    return lines

@@ -1,0 +1,65 @@
+"""floating_ips_wait: following pending claims until their addresses are attached, or their time is up."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from typing import cast
+
+from .._clients.threads import in_parallel
+from .._model import facts
+from .._model.claims import Claim
+from .._model.findings import CapoError
+from .._model.machine import FloatingIPRequest
+from .._model.snapshot import Snapshot
+from .._planning.lookup import WAITING
+from .._reading.reader import Since
+from .execution import Execution
+from .floating_ips import FloatingIPExecutor
+
+# Polling needs no right beyond `list`, and costs three requests for each namespace.
+_INTERVAL = 1.0
+
+#: A machine's claim, and the resourceVersion of the object whose controller acts on it.
+_Seen = tuple[Claim | None, str | None]
+
+
+def wait_for_addresses(run: Execution, executors: Iterable[FloatingIPExecutor]) -> None:
+    seen: dict[FloatingIPExecutor, _Seen] = {}
+    for executor in filter(partial(_is_waiting, run), executors):
+        request = cast("FloatingIPRequest", executor.machine.floating_ip)
+        claim = run.snapshot[executor.claims].get(request.claim)
+        if not (claim and claim.address):
+            seen[executor] = claim, request.owner.version
+            # Whoever waits wants the address now.
+            executor.target = replace(executor.target, options=replace(executor.target.options, capo_grace=0))
+
+    def look(since: Since, executor: FloatingIPExecutor) -> None:
+        try:
+            now = run.reader.plan(partial(_progress_of, executor), since=since)
+        except CapoError as failure:
+            executor.findings.append(failure.finding)
+            return
+        if now != seen[executor]:
+            seen[executor] = now
+            executor.apply(stale=True)
+
+    while waiting := [executor for executor in seen if _is_waiting(run, executor)]:
+        time.sleep(_INTERVAL)
+        since = dict.fromkeys((facts.Claims, facts.Versions, facts.PoolNamed), time.monotonic())
+        in_parallel(partial(look, since), waiting, run.request.concurrency)
+
+
+def _is_waiting(run: Execution, executor: FloatingIPExecutor) -> bool:
+    in_time = time.monotonic() < run.began + executor.target.options.floating_ips_wait
+    return in_time and executor.plan.skipped.startswith(WAITING) and not executor.failures
+
+
+def _progress_of(executor: FloatingIPExecutor, snapshot: Snapshot) -> _Seen:
+    request = cast("FloatingIPRequest", executor.machine.floating_ip)
+    owner = request.owner.ref
+    versions = facts.Versions(executor.claims.site, owner.kind, owner.namespace)
+    snapshot.require([executor.claims, versions])
+    return snapshot[executor.claims].get(request.claim), snapshot[versions].get(owner.name)

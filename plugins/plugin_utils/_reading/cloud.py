@@ -1,0 +1,144 @@
+"""Reading the facts of an OpenStack cloud. One filtered list answers all the facts of a type."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from operator import attrgetter
+from typing import Any, TypeVar
+
+from .._clients.openstack.neutron import Neutron
+from .._model import facts
+from .._model.data import dig, grouped
+from .._model.facts import Fact
+from .._model.resources import Group, NeutronService, Port, Subnet
+from .answers import Answers, FactReader, one_by_one
+
+Resource = TypeVar("Resource")
+
+_ROUTER_INTERFACES = (
+    "network:router_interface",
+    "network:router_interface_distributed",
+    "network:ha_router_replicated_interface",
+)
+
+
+def _from_neutron(read: Callable[[Neutron, Sequence[Any]], Answers]) -> FactReader:
+    return lambda connections, wanted: read(connections.neutron(wanted[0].site), wanted)
+
+
+def _matching(wanted: Sequence[Fact[Any]], name: str, found: Iterable[Resource], its_name: str = "") -> Answers:
+    """Gives each fact the resources whose attribute `its_name` equals the fact's attribute `name`."""
+    by_value = grouped(found, attrgetter(its_name or name))
+    return [(fact, tuple(by_value.get(getattr(fact, name), ()))) for fact in wanted]
+
+
+def _ports(neutron: Neutron, key: str, values: Iterable[str], **also: str) -> list[Port]:
+    return [Port.of(raw) for raw in neutron.find("ports", key, values, Port.FIELDS, **also)]
+
+
+def _ports_on_networks(neutron: Neutron, wanted: Sequence[facts.PortsOnNetwork]) -> Answers:
+    cloud, ports = wanted[0].site, _ports(neutron, "network_id", (fact.network_id for fact in wanted))
+    yield from _matching(wanted, "network_id", ports)
+    for port in ports:
+        yield facts.PortWithId(cloud, port.id), port
+        yield from ((facts.PortsAtAddress(cloud, port.network_id, address), (port,)) for address in port.addresses)
+
+
+def _ports_with_ids(neutron: Neutron, wanted: Sequence[facts.PortWithId]) -> Answers:
+    found = neutron.ports(fact.id for fact in wanted)
+    return ((fact, found.get(fact.id)) for fact in wanted)
+
+
+def _ports_named(neutron: Neutron, wanted: Sequence[facts.PortsNamed]) -> Answers:
+    return _matching(wanted, "name", _ports(neutron, "name", (fact.name for fact in wanted)))
+
+
+def _ports_described(neutron: Neutron, wanted: Sequence[facts.PortsDescribed]) -> Answers:
+    return _matching(wanted, "description", _ports(neutron, "description", (fact.description for fact in wanted)))
+
+
+def _ports_at_addresses(neutron: Neutron, wanted: Sequence[facts.PortsAtAddress]) -> Answers:
+    for network_id, own in grouped(wanted, lambda fact: fact.network_id).items():
+        ports = _ports(neutron, "fixed_ips", (f"ip_address={fact.address}" for fact in own), network_id=network_id)
+        here = {port.id: port for port in ports if port.network_id == network_id}.values()
+        yield from ((fact, tuple(port for port in here if fact.address in port.addresses)) for fact in own)
+
+
+def _neutron_itself(neutron: Neutron, wanted: Sequence[facts.NeutronItself]) -> Answers:
+    return [(wanted[0], NeutronService(neutron.name, neutron.url, neutron.extensions()))]
+
+
+def _subnets(neutron: Neutron, wanted: Sequence[facts.Subnets]) -> Answers:
+    found = neutron.find("subnets", "network_id", (fact.network_id for fact in wanted), Subnet.FIELDS)
+    return _matching(wanted, "network_id", map(Subnet.of, found))
+
+
+def _network_names(neutron: Neutron, wanted: Sequence[facts.NetworkName]) -> Answers:
+    found = neutron.find("networks", "id", (fact.network_id for fact in wanted), ("id", "name"))
+    names = {raw["id"]: raw["name"] for raw in found}
+    return ((fact, names.get(fact.network_id)) for fact in wanted)
+
+
+def _groups(neutron: Neutron, key: str, values: Iterable[str]) -> list[Group]:
+    served = "security-group" in neutron.extensions()
+    return [Group.of(raw) for raw in neutron.find("security-groups", key, values, Group.FIELDS)] if served else []
+
+
+def _groups_of_projects(neutron: Neutron, wanted: Sequence[facts.GroupsOfProject]) -> Answers:
+    groups = _groups(neutron, "project_id", (fact.project_id for fact in wanted))
+    yield from _matching(wanted, "project_id", groups)
+    yield from ((facts.GroupWithId(wanted[0].site, group.id), group) for group in groups)
+
+
+def _groups_with_ids(neutron: Neutron, wanted: Sequence[facts.GroupWithId]) -> Answers:
+    found = {group.id: group for group in _groups(neutron, "id", (fact.id for fact in wanted))}
+    return ((fact, found.get(fact.id)) for fact in wanted)
+
+
+def _floating_ips_at(neutron: Neutron, wanted: Sequence[facts.FloatingIPsAt]) -> Answers:
+    return _matching(wanted, "address", neutron.floating_ips("floating_ip_address", (fact.address for fact in wanted)))
+
+
+def _floating_ips_on_ports(neutron: Neutron, wanted: Sequence[facts.FloatingIPsOnPort]) -> Answers:
+    return _matching(wanted, "port_id", neutron.floating_ips("port_id", (fact.port_id for fact in wanted)))
+
+
+def _extra_routes(neutron: Neutron, wanted: Sequence[facts.ExtraRoutes]) -> Answers:
+    routers = neutron.list_all("routers", ("id", "routes")) if "router" in neutron.extensions() else []
+    routes = (route for router in routers for route in router.get("routes") or ())
+    return [(wanted[0], frozenset((route["destination"], route["nexthop"]) for route in routes))]
+
+
+def _gateways(neutron: Neutron, wanted: Sequence[facts.Gateways]) -> Answers:
+    interfaces = {
+        fact: _ports(neutron, "device_owner", _ROUTER_INTERFACES, network_id=fact.network_id) for fact in wanted
+    }
+    router_ids = (port.device_id for ports in interfaces.values() for port in ports)
+    routers = neutron.find("routers", "id", router_ids, ("id", "external_gateway_info"))
+    externals = {router["id"]: dig(router, "external_gateway_info", "network_id") for router in routers}
+    for fact, ports in interfaces.items():
+        routed = (port for port in ports if externals.get(port.device_id))
+        yield (
+            fact,
+            frozenset((subnet, externals[port.device_id]) for port in routed for subnet in port.addresses.values()),
+        )
+
+
+#: A reader that also answers other types of fact comes before those, and so saves their requests.
+READERS: Mapping[type, FactReader] = {
+    facts.PortsOnNetwork: _from_neutron(_ports_on_networks),
+    facts.PortWithId: _from_neutron(_ports_with_ids),
+    facts.PortsNamed: _from_neutron(_ports_named),
+    facts.PortsDescribed: _from_neutron(_ports_described),
+    facts.PortsAtAddress: _from_neutron(_ports_at_addresses),
+    facts.NeutronItself: _from_neutron(_neutron_itself),
+    facts.Subnets: _from_neutron(_subnets),
+    facts.NetworkName: _from_neutron(_network_names),
+    facts.GroupsOfProject: _from_neutron(_groups_of_projects),
+    facts.GroupWithId: _from_neutron(_groups_with_ids),
+    facts.FloatingIPsAt: _from_neutron(_floating_ips_at),
+    facts.FloatingIPsOnPort: _from_neutron(_floating_ips_on_ports),
+    facts.ExtraRoutes: _from_neutron(_extra_routes),
+    facts.Gateways: _from_neutron(_gateways),
+    facts.ServerExists: one_by_one(lambda via, fact: via.nova((fact.site, fact.region)).knows(fact.id)),
+}

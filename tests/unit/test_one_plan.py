@@ -1,0 +1,222 @@
+"""Rules that span concerns, on the engine with a fleet in memory."""
+
+import itertools
+import json
+from contextlib import suppress
+
+import pytest
+
+from plugins.plugin_utils._model.concerns import ALL_CONCERNS, PAIRS, VIPS
+from plugins.plugin_utils._model.steps import Release
+from tests.memory import Killed, Runner
+
+PAIRS_KEY, GROUPS_KEY, VIPS_KEY = (f"capo.networking/{key}" for key in ("address-pairs", "security-groups", "vips"))
+VIP, OTHER = "10.6.0.33", "10.6.0.34"
+
+
+class Fleet:
+    """One cluster with two machines, whose workload cluster runs MetalLB."""
+
+    def __init__(self, site):
+        self.site, self.cloud = site, site.cloud()
+        self.cluster = site.cluster()
+        self.machines = [self.cluster.machine(name) for name in ("a", "b")]
+        site.load_balancers.pool("public", ["10.6.0.32/27"])
+        site.load_balancers.advertise("all")
+
+    def declare(self, vips=None, pairs=None):
+        self.cluster.object.annotate({VIPS_KEY: vips and json.dumps(vips), PAIRS_KEY: pairs})
+
+    def run(self, *arguments, before=lambda _request: None, **options):
+        self.last = runner = Runner(self.site, before)
+        return runner.reconcile(self.machines, *arguments, **options)
+
+    def pairs(self):
+        return [machine.pairs() for machine in self.machines]
+
+    def reservations(self):
+        ports = (port for port in self.cloud.find("port") if not port.get("device_id"))
+        return {port["fixed_ips"][0]["ip_address"]: port["id"] for port in ports}
+
+
+@pytest.fixture
+def fleet(memory):
+    return Fleet(memory)
+
+
+def at_request(number, action):
+    """For `before`. Its attribute `reached` tells whether the run came as far."""
+    counter = itertools.count()
+
+    def before(_request):
+        if next(counter) == number:
+            before.reached = True
+            action()
+
+    before.reached = False
+    return before
+
+
+def kill():
+    raise Killed
+
+
+def codes(outcome):
+    return {finding.code for host in outcome.hosts.values() for finding in host.findings}
+
+
+@pytest.mark.parametrize("returns_as", [VIP, OTHER])
+def test_a_service_that_returns_during_any_request_of_its_withdrawal_ends_with_pairs_and_reservation(fleet, returns_as):
+    fleet.declare(["metallb"])
+    services = []
+
+    def come_back():
+        services.append(fleet.site.load_balancers.service("web", returns_as))
+        fleet.run()
+
+    for number in itertools.count():
+        services.append(fleet.site.load_balancers.service("web", VIP))
+        fleet.run()
+        services.pop().remove()
+        fleet.run(before=(held := at_request(number, come_back)))
+        if not held.reached:
+            break
+        assert (fleet.pairs(), list(fleet.reservations())) == ([[returns_as]] * 2, [returns_as]), f"request {number}"
+        services.pop().remove()
+    assert number > 20
+
+
+def test_a_run_that_is_adding_an_address_does_not_bring_it_back_after_it_has_changed(fleet):
+    fleet.declare(["metallb"])
+
+    def change():
+        services.pop().remove()
+        services.append(fleet.site.load_balancers.service("web", OTHER))
+        fleet.run()
+
+    for number in itertools.count():
+        services = [fleet.site.load_balancers.service("web", VIP)]
+        fleet.run(before=(held := at_request(number, change)))
+        if not held.reached:
+            break
+        assert (fleet.pairs(), list(fleet.reservations())) == ([[OTHER]] * 2, [OTHER]), f"request {number}"
+        services.pop().remove()
+        fleet.run()
+    assert number > 20
+
+
+@pytest.mark.parametrize("concerns", [ALL_CONCERNS, {VIPS}], ids=["all", "vips"])
+def test_a_run_that_is_killed_at_any_request_leaves_no_reservation_once_vips_are_off(fleet, concerns):
+    for number in itertools.count():
+        fleet.declare({"extra": [VIP]})
+        with suppress(Killed):
+            fleet.run(concerns, before=(held := at_request(number, kill)))
+        fleet.declare()
+        fleet.run()
+        assert (fleet.pairs(), fleet.reservations()) == ([[], []], {}), f"request {number}"
+        if not held.reached:
+            break
+    assert number > 20
+
+
+def test_an_address_that_is_vip_and_pair_is_released_when_the_pair_follows_the_vip(fleet):
+    fleet.declare({"extra": [VIP]}, pairs=VIP)
+    fleet.run()
+    fleet.declare(pairs=VIP)
+    fleet.run()
+    assert (fleet.pairs(), list(fleet.reservations())) == ([[VIP]] * 2, [VIP])
+    assert "vip_reservation_kept" in codes(Runner(fleet.site).audit(fleet.machines)[0])
+
+    fleet.declare()
+    fleet.run()
+    assert (fleet.pairs(), fleet.reservations()) == ([[], []], {})
+
+
+def test_a_reservation_is_released_when_the_last_pair_goes_with_its_machine(fleet):
+    fleet.declare({"extra": [VIP]})
+    fleet.run()
+    fleet.declare()
+    last = fleet.machines.pop()
+    fleet.run()
+    assert list(fleet.reservations()) == [VIP]
+
+    for handle in (last.server, last.infra, last.object):
+        handle.remove()
+    last.delete_port()
+    assert [type(step) for step in Runner(fleet.site).audit(fleet.machines)[0].steps] == [Release]
+    fleet.run()
+    assert fleet.reservations() == {}
+
+
+def test_a_withdrawn_vip_whose_pair_was_erased_is_not_written_back(fleet):
+    fleet.declare({"extra": [VIP]})
+    fleet.run()
+    for machine in fleet.machines:
+        machine.set_pairs([])
+    fleet.declare()
+    fleet.run()
+    assert [write.method for write in fleet.last.writes if write.service == "neutron"] == ["DELETE"]
+
+
+def test_a_ports_pairs_and_vips_are_one_write_and_its_groups_another(fleet):
+    fleet.declare({"extra": [VIP]}, pairs=OTHER)
+    fleet.cloud.group("web")
+    fleet.cluster.object.annotate({GROUPS_KEY: "web"})
+    outcome = fleet.run()
+    port = f"/ports/{fleet.machines[0].port_ids[0]}"
+    written = [list(write.body["port"]) for write in fleet.last.writes if write.path == port]
+    assert written == [["allowed_address_pairs"], ["security_groups"]]
+    added = {step.change.value: step.concern for step in outcome.steps if step.change.kind == "address_pair"}
+    assert added == {VIP: VIPS, OTHER: PAIRS}
+
+
+def test_a_refused_write_of_pairs_does_not_stop_the_groups_or_the_other_machine(fleet):
+    fleet.declare(pairs=OTHER)
+    web = fleet.cloud.group("web")
+    fleet.cluster.object.annotate({GROUPS_KEY: "web"})
+    first, second = fleet.machines
+
+    def refuse(request):
+        pairs_of_first = request.path.endswith(first.port_ids[0]) and "allowed_address_pairs" in request.body["port"]
+        return 403 if pairs_of_first else None
+
+    outcome = fleet.run(before=refuse)
+    assert [outcome.hosts[each.host].status for each in fleet.machines] == ["failed", "updated"]
+    assert (fleet.pairs(), web in first.groups() & second.groups()) == ([[], [OTHER]], True)
+
+
+@pytest.mark.parametrize(("concern", "left"), [(PAIRS, [VIP]), (VIPS, [OTHER])])
+def test_a_tag_limits_which_steps_are_carried_out(fleet, concern, left):
+    fleet.declare({"extra": [VIP]}, pairs=OTHER)
+    fleet.run()
+    fleet.declare()
+    fleet.run({concern})
+    assert fleet.pairs() == [left] * 2
+
+
+def test_each_concern_has_the_whole_bound_on_removals_to_itself(fleet):
+    fleet.declare({"extra": [VIP]}, pairs=f"{OTHER}, 10.6.0.35")
+    fleet.run()
+    fleet.declare()
+    outcome = fleet.run(max_removals=2)
+    assert (outcome.stopped, codes(outcome)) == ({PAIRS}, {"too_many_removals"})
+    assert (fleet.pairs(), fleet.reservations()) == ([[OTHER, "10.6.0.35"]] * 2, {})
+
+
+def test_the_bound_on_entries_holds_for_the_sum_of_a_machines_annotations(fleet):
+    fleet.run()
+    quiet = len(fleet.last.requests)
+    ranges = {f"{PAIRS_KEY}.n{number}": f"10.{number}.0.0-10.{number}.0.255" for number in range(200)}
+    fleet.cluster.object.annotate(ranges)
+    outcome = fleet.run()
+    assert codes(outcome) == {"invalid_declaration"}
+    assert (len(fleet.last.requests), fleet.last.writes) == (quiet, [])
+
+
+def test_a_quiet_run_without_vips_asks_the_workload_cluster_nothing(fleet):
+    fleet.declare(pairs=OTHER)
+    fleet.run()
+    fleet.run()
+    assert {request.service for request in fleet.last.requests} == {"management", "neutron"}
+    lists = [request.path for request in fleet.last.requests if request.service == "management"]
+    assert len(lists) == len(set(lists)), "something was read twice"

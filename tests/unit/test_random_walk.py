@@ -1,0 +1,16 @@
+"""The standing rules, on random walks. CAPO_WALKS=2000 takes that many in place of the usual few."""
+
+import os
+
+import pytest
+
+from tests.memory.walk import Walk
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("CAPO_WALKS", "40"))))
+def test_the_standing_rules_hold(memory, seed):
+    walk = Walk(memory, seed)
+    try:
+        walk.take_steps(12)
+    finally:
+        print("\n".join(walk.story))  # pytest shows this when the test fails.
