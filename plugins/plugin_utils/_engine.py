@@ -1,4 +1,4 @@
-"""The engine. Every module, role and playbook of the collection is one call of one of its methods.
+"""The engine. Every task that reads or writes the fleet is one call of one of its methods.
 
 request -> read -> Snapshot -> plan -> Plan -> apply -> Outcome
             ^                    |               |
@@ -25,7 +25,7 @@ from ._reading.reader import Reader
 
 
 class Engine:
-    """Serves one task. Whatever the task asks, each fact is read once, and each credential logs in once."""
+    """Serves one task. Each credential logs in once. Each fact is read once, and again only ahead of a write."""
 
     def __init__(self, connections: Connections) -> None:
         self._connections = connections

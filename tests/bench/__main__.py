@@ -13,12 +13,13 @@ from tests.bench.fleets import CLUSTER_SIZE, PAIR
 from tests.bench.timing import Timed, median, timed
 from tests.fleet import Site, credentials
 from tests.harness import Ansible, install_collection
-from tests.lab import Lab
-from tests.proxy import CloudProxy
+from tests.lab import Lab, ovn
+from tests.lab.supervisor import Supervisor
+from tests.proxy import CloudProxy, KubeProxy
 
 RECONCILE = ["ansible-playbook", "-i", "fleet.capo.yml", "capo.networking.reconcile"]
 PAIRS = [*RECONCILE, "--tags", "address_pairs"]
-ROLES = 5
+UNLISTED = [*RECONCILE, "-e", "capo_list_unchanged=false"]
 
 
 @dataclass(frozen=True)
@@ -47,44 +48,59 @@ class Bench:
         return ansible
 
     def quiet(self, namespaces: list[str], command: list[str]) -> Timed:
-        project = self.project(namespaces)
-        return median([timed(project, command).expecting(CLUSTER_SIZE * len(namespaces), 0) for _ in range(3)])
+        project, machines = self.project(namespaces), CLUSTER_SIZE * len(namespaces)
+        listed = 1 if command == UNLISTED else machines
+        return median([timed(project, command).expecting(listed, 0).in_sync(machines) for _ in range(3)])
 
-    def watched(self, namespace: str, command: list[str]) -> CloudProxy:
-        """Requests are counted in a run of their own, since the proxy costs time."""
+    def watched(self, namespaces: list[str], command: list[str]) -> tuple[CloudProxy, KubeProxy, Timed]:
+        """Requests are counted in a run of their own, since the proxies cost time."""
 
         def use(entry: dict[str, object]) -> None:
-            self.site.kube.put(credentials.cloud_secret(namespace, "oak-cloud", entry, "main"))
+            for namespace in namespaces:
+                self.site.kube.put(credentials.cloud_secret(namespace, "oak-cloud", entry, "main"))
 
-        with CloudProxy(self.lab) as proxy:
-            use(proxy.entry(self.site.cloud().entry()))
+        with CloudProxy(self.lab) as cloud, KubeProxy(self.site.kube.server) as kube:
+            project = self.project(namespaces)
+            project.env["KUBECONFIG"] = str(kube.kubeconfig)
+            use(cloud.entry(self.site.cloud().entry()))
             try:
-                timed(self.project([namespace]), command)
+                return cloud, kube, timed(project, command)
             finally:
                 use(self.site.cloud().entry())
-        return proxy
 
 
 def nothing_to_change(bench: Bench) -> Iterator[Row]:
     (namespace,) = fleets.with_ports(bench.site, 1)
     project = bench.project([namespace])
     rival = timed(project, peer.prepare(project, fleets.ports_in(bench.site, namespace))).expecting(CLUSTER_SIZE, 0)
-    for work, command, least in (("pairs", PAIRS, 12), ("all of `reconcile`", RECONCILE, 8)):
+    for work, command, least in (
+        ("100 machines, all of `reconcile`, nothing to change", RECONCILE, 14),
+        ("The same with `capo_list_unchanged: false`", UNLISTED, 20),
+    ):
         ours = bench.quiet([namespace], command)
         ratio = rival.seconds / ours.seconds
         measured = f"{ours.seconds:.1f} s; the peer's pairs {rival.seconds:.1f} s: {ratio:.1f} times faster"
-        yield Row(f"100 machines, {work}, nothing to change", measured, f"{least} times", ratio >= least)
-    proxy = bench.watched(namespace, RECONCILE)
-    requests, logins = len(proxy.to("network")), len(proxy.logins())
-    measured = f"{requests} Neutron requests, {logins} logins"
-    yield Row("The same run's requests", measured, f"15, and {ROLES}", requests <= 15 and logins <= ROLES)
+        yield Row(work, measured, f"{least} times", ratio >= least)
+
+
+def requests(bench: Bench) -> Iterator[Row]:
+    """All clusters have the same credential, each in a Secret of its own."""
+    for work, namespaces, machines, most in (
+        ("One namespace with 100 machines, quiet", fleets.with_ports(bench.site, 1), CLUSTER_SIZE, 36),
+        ("50 namespaces, with rights at cluster scope, quiet", fleets.one_machine_each(bench.site, 50), 50, 100),
+    ):
+        cloud, kube, run = bench.watched(namespaces, RECONCILE)
+        run.in_sync(machines)
+        asked, neutron, logins = len(kube.requests), len(cloud.to("network")), len(cloud.logins())
+        measured = f"{asked} Kubernetes requests, {neutron} to Neutron, {logins} login"
+        yield Row(work, measured, f"{most}, 15 and 1", asked <= most and neutron <= 15 and logins == 1)
 
 
 def all_change(bench: Bench) -> Iterator[Row]:
     (namespace,) = fleets.with_ports(bench.site, 1)
     project = bench.project([namespace])
     network, extra = fleets.ports_in(bench.site, namespace)[0]["network_id"], "10.6.0.51"
-    add = [*PAIRS, "-e", f"address_pairs_extra={extra}"]
+    add = [*RECONCILE, "-e", f"address_pairs_extra={extra}"]
     restore = [*PAIRS, "-e", "address_pairs_extra=[]", "-e", "address_pairs_policy=exclusive"]
     floor_script = [sys.executable, str(Path(__file__).with_name("floor.py")), network, extra]
 
@@ -98,22 +114,23 @@ def all_change(bench: Bench) -> Iterator[Row]:
 
     timed(project, restore)
     # A shared machine's speed drifts, so each run is compared with the floor just before it.
-    rounds = [(adding(floor_script), adding(add)) for _ in range(3)]
+    with ovn.northd_running(Supervisor(bench.lab.layout)):
+        rounds = [(adding(floor_script), adding(add)) for _ in range(3)]
     floor, ours = sorted(rounds, key=lambda each: each[1].seconds / each[0].seconds)[1]
-    writes = len(bench.watched(namespace, add).writes())
+    writes = len(bench.watched([namespace], add)[0].writes())
     timed(project, restore)
     ratio = ours.seconds / floor.seconds
     measured = f"{ours.seconds:.1f} s; the floor {floor.seconds:.1f} s: {ratio:.2f} times; {writes} writes"
-    yield Row("100 machines, each gets a pair", measured, "1.5 times; 100", ratio <= 1.5 and writes == CLUSTER_SIZE)
+    yield Row("100 machines, each gets a pair", measured, "1.4 times; 100", ratio <= 1.4 and writes == CLUSTER_SIZE)
 
 
 def large_fleet(bench: Bench) -> Iterator[Row]:
     namespaces = fleets.with_ports(bench.site, 10)
-    small, large = bench.quiet(namespaces[:1], RECONCILE), bench.quiet(namespaces, RECONCILE)
+    small, large = bench.quiet(namespaces[:1], UNLISTED), bench.quiet(namespaces, UNLISTED)
     ratio = large.seconds / small.seconds
     measured = f"{large.seconds:.1f} s; 100 machines {small.seconds:.1f} s: {ratio:.1f} times; {large.megabytes:.0f} MB"
-    work = "1,000 machines in 10 clusters, nothing to change"
-    yield Row(work, measured, "10 times; 500 MB", ratio <= 10 and large.megabytes <= 500)
+    work = "1,000 machines in 10 clusters, unchanged ones not listed"
+    yield Row(work, measured, "5 times; 200 MB", ratio <= 5 and large.megabytes <= 200)
 
 
 def inventory(bench: Bench) -> Iterator[Row]:
@@ -142,7 +159,8 @@ def new_machine(bench: Bench) -> Iterator[Row]:
 
 
 PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    part.__name__: part for part in (nothing_to_change, all_change, new_machine, large_fleet, inventory, bulk_read)
+    part.__name__: part
+    for part in (nothing_to_change, requests, all_change, new_machine, large_fleet, inventory, bulk_read)
 }
 
 

@@ -25,6 +25,15 @@ def with_ports(site: Site, clusters: int) -> list[str]:
     return [_once(site, f"ports-{number}", seed) for number in range(clusters)]
 
 
+def one_machine_each(site: Site, clusters: int) -> list[str]:
+    """Like `with_ports`, but each cluster has one machine."""
+
+    def seed(namespace: str) -> None:
+        site.cluster(namespace=namespace).deployment(spec=_SPEC)
+
+    return [_once(site, f"small-{number}", seed) for number in range(clusters)]
+
+
 def objects_only(site: Site, machines: int, per_cluster: int = 500) -> list[str]:
     """Machines for the inventory, which never looks at their ports: copies of one real machine's objects."""
 

@@ -27,6 +27,13 @@ class Timed:
             raise RuntimeError(f"Expected {hosts} hosts, {changed} changed; got {found}:\n{self.output[:2000]}")
         return self
 
+    def in_sync(self, machines: int) -> Timed:
+        """The summary also counts the hosts that are not listed."""
+        found = sum(map(int, re.findall(r": (\d+) in sync, 0 updated, 0 skipped, 0 failed", self.output)))
+        if found != machines:
+            raise RuntimeError(f"Expected {machines} machines in sync; got {found}:\n{self.output[:2000]}")
+        return self
+
 
 def timed(ansible: Ansible, command: list[str]) -> Timed:
     environment = {name: value for name, value in ansible.env.items() if name != "ANSIBLE_CALLBACK_PLUGINS"}

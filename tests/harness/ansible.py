@@ -5,10 +5,12 @@ from __future__ import annotations
 import atexit
 import json
 import os
+import signal
 import subprocess
 import tempfile
 import uuid
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -150,6 +152,12 @@ class Ansible:
         )
         return process, report
 
+    @staticmethod
+    def kill(process: subprocess.Popen[str]) -> None:
+        """End a command that this object has started, with its workers."""
+        for pid in [*_children_of(process.pid), process.pid]:
+            os.kill(pid, signal.SIGKILL)
+
     def finish(self, started: tuple[subprocess.Popen[str], Path], *, fails: bool | None = False) -> Run:
         process, report = started
         try:
@@ -166,3 +174,13 @@ class Ansible:
 
 def hosts(machines: Iterable[Any]) -> set[str]:
     return {machine.host for machine in machines}
+
+
+def _children_of(pid: int) -> list[int]:
+    """Ansible's workers leave their parent's process group."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            if path.read_text().rpartition(")")[2].split()[1] == str(pid):
+                found.append(int(path.parent.name))
+    return found

@@ -241,8 +241,13 @@ def test_the_drift_gate_fails_on_just_what_reconcile_then_does(fleet):
     folder = fleet.ansible.folder
     planned, done = Report.at(folder / "before.json"), Report.at(folder / "out/reconciled.json")
     assert fleet.before.failed == hosts(fleet.well[:2])
-    assert len(ElementTree.parse(folder / "before.xml").findall(".//failure[@type='drift']")) == 2
-    assert ("reservation", "add", "10.6.0.150") in planned.changes(fleet.well[0]) + planned.changes(fleet.well[1])
+    drifted = ElementTree.parse(folder / "before.xml").findall(".//failure[@type='drift']/..")
+    assert {case.get("name") for case in drifted} == {fleet.well[0].name, fleet.well[1].name, "reservations"}
+    (on_cluster,), (made,) = ([cluster["changes"] for cluster in each.data["clusters"]] for each in (planned, done))
+    assert [(each["kind"], each["action"], each["value"]) for each in on_cluster] == [
+        ("reservation", "add", "10.6.0.150")
+    ]
+    assert made == on_cluster
     assert ("vip_unreserved", "warning") in planned.faults(fleet.well[0])
     assert done.machines.keys() == hosts(fleet.well)
     assert (done.data["kind"], done.data["summary"]["updated"], done.data["summary"]["in_sync"]) == ("reconcile", 2, 1)

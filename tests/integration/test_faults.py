@@ -1,13 +1,10 @@
 """Runs that are interrupted, that race, or whose APIs misbehave. Faults are injected in front of the real services."""
 
-import os
 import re
-import signal
 import socket
 import threading
 import time
-from contextlib import ExitStack, closing, suppress
-from pathlib import Path
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -345,17 +342,6 @@ def kill_at_step(ansible, wire, machines, method, count, arrives):
     try:
         reached.wait()
     finally:
-        for pid in [*children_of(process.pid), process.pid]:
-            os.kill(pid, signal.SIGKILL)
+        ansible.kill(process)
         killed.set()
         process.communicate()
-
-
-def children_of(pid):
-    """Ansible's workers leave their parent's process group."""
-    found = []
-    for path in Path("/proc").glob("[0-9]*/stat"):
-        with suppress(OSError):
-            if path.read_text().rpartition(")")[2].split()[1] == str(pid):
-                found.append(int(path.parent.name))
-    return found

@@ -1,7 +1,6 @@
 """What follows from one read and one plan for all concerns, on the real services."""
 
 import json
-import os
 import time
 
 import pytest
@@ -44,7 +43,7 @@ def test_the_reservation_of_a_killed_run_is_found_with_vips_off(site, ansible, w
 
     def kill(_request, forward):
         forward()
-        os.killpg(started[0].pid, 9)
+        ansible.kill(started[0])
 
     wire.cloud.on("POST", "/v2.0/ports", kill)
     started = ansible.start_playbook("capo.networking.reconcile")

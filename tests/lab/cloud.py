@@ -118,6 +118,7 @@ def _start_api(supervisor: Supervisor, name: str) -> None:
     layout = supervisor.layout
     module, processes, threads = _APIS[name]
     values = {"module": module, "processes": processes, "threads": threads, "port": layout.port(name)}
+    values["gc_settings"] = TEMPLATES.parent / "gc_settings.py"
     project = name.removesuffix("-api")
     env = {f"OS_{project.upper()}_CONFIG_DIR": str(layout.etc)}
     if project in ("keystone", "neutron"):

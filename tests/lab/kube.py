@@ -56,7 +56,8 @@ def ensure_api_server(supervisor: Supervisor, name: str) -> ApiServer:
     layout, service = supervisor.layout, f"kube-{name}"
     server = _prepare(layout, name, layout.reserve_port(service))
     if not supervisor.pid(service):
-        supervisor.start(service, _command(layout, server, layout.port(service)))
+        # Collecting garbage less often saves CPU, of which the lab has less to spare than memory.
+        supervisor.start(service, _command(layout, server, layout.port(service)), {"GOGC": "300"})
     supervisor.wait_until(service, lambda: web.answers(f"{server.url}/readyz", server.token, server.ca_file))
     return server
 
@@ -94,6 +95,7 @@ def _command(layout: Layout, server: ApiServer, port: int) -> list[str]:
         "tls-private-key-file": server.folder / "server.key",
         "client-ca-file": server.ca_file,
         "token-auth-file": server.folder / "tokens.csv",
+        "enable-priority-and-fairness": "false",
         "authorization-mode": "RBAC",
         "service-account-issuer": server.url,
         "service-account-key-file": server.folder / "service-accounts.key",

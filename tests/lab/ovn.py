@@ -1,5 +1,8 @@
 """OVN's control plane and one chassis, with Open vSwitch's userspace datapath."""
 
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from . import namespaces
@@ -9,6 +12,7 @@ from .supervisor import Supervisor
 
 CHASSIS = "lab"
 SWITCH_NAMESPACE = "switch-namespace"
+_NORTHD_CONTROL = "ovn/ovn-northd.ctl"
 _SCHEMAS = {
     "ovn-nb": "ovn/ovn-nb.ovsschema",
     "ovn-sb": "ovn/ovn-sb.ovsschema",
@@ -29,9 +33,28 @@ def _nbctl(layout: Layout) -> list[str]:
     return ["ovn-nbctl", f"--db={address(layout, 'ovn-nb')}", "--timeout=60"]
 
 
+@contextmanager
+def northd_running(supervisor: Supervisor) -> Iterator[None]:
+    """ovn-northd turns what Neutron has written into flows. It is paused unless some process is inside this block.
+
+    It works all flows out anew for each change, which costs as much CPU as Neutron itself, and only packets need them.
+    """
+    control = ["ovn-appctl", "--timeout=60", "-t", str(supervisor.layout.run / _NORTHD_CONTROL)]
+    with (supervisor.layout.run / "ovn/northd-users.lock").open("w") as users:
+        fcntl.flock(users, fcntl.LOCK_SH)
+        supervisor.output([*control, "resume"])
+        try:
+            yield
+        finally:
+            with suppress(BlockingIOError):  # Another user is still inside, and pauses it on leaving.
+                fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                supervisor.output([*control, "pause"])
+
+
 def settle(supervisor: Supervisor) -> None:
     """Wait until the switch has the flows for all that Neutron has written so far."""
-    supervisor.output([*_nbctl(supervisor.layout), "--wait=hv", "sync"])
+    with northd_running(supervisor):
+        supervisor.output([*_nbctl(supervisor.layout), "--wait=hv", "sync"])
 
 
 def carries_packets(supervisor: Supervisor) -> bool:
@@ -49,7 +72,8 @@ def start(supervisor: Supervisor) -> None:
             supervisor.output(["ovsdb-tool", "create", file, layout.debian / "usr/share" / _SCHEMAS[name]])
             supervisor.start(name, ["ovsdb-server", file, f"--remote=p{address(layout, name)}"])
             supervisor.wait_until(name, partial(supervisor.succeeds, [*client, "init"]))
-        supervisor.start("ovn-northd", ["ovn-northd", f"--ovnnb-db={north}", f"--ovnsb-db={south}"])
+        control = f"--unixctl={layout.run / _NORTHD_CONTROL}"
+        supervisor.start("ovn-northd", ["ovn-northd", f"--ovnnb-db={north}", f"--ovnsb-db={south}", control])
 
         settings = {
             "system-id": CHASSIS,
@@ -64,6 +88,7 @@ def start(supervisor: Supervisor) -> None:
         supervisor.start("ovn-controller", ["ovn-controller", switch])
         supervisor.wait_until("ovn-controller", lambda: supervisor.succeeds([*sbctl, "list", "Chassis", CHASSIS]))
         supervisor.wait_until("ovs-vswitchd", (layout.run / "ovn/br-int.mgmt").exists, timeout=60)
+        settle(supervisor)
 
 
 def _start_switch(supervisor: Supervisor) -> str:

@@ -116,6 +116,7 @@ class Host:
             raise LabError(f"Port {port_id} is already plugged into {other}. Unplug that host first.")
         supervisor.output([*vsctl, "add-port", "br-int", self.name, "--", "set", "Interface", self.name, label])
         installed = [*vsctl, "get", "Interface", self.name, "external_ids:ovn-installed"]
-        supervisor.wait_until(
-            "ovn-controller", lambda: supervisor.succeeds(installed), timeout=60, goal=f"bind port {port_id}"
-        )
+        with ovn.northd_running(supervisor):
+            supervisor.wait_until(
+                "ovn-controller", lambda: supervisor.succeeds(installed), timeout=60, goal=f"bind port {port_id}"
+            )

@@ -1,7 +1,8 @@
 """Running the engine on a MemorySite, with a look at each of its requests."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 from types import SimpleNamespace
 from urllib.parse import parse_qs, quote
 
@@ -46,10 +47,12 @@ class Runner:
     def writes(self):
         return [request for request in self.requests if request.method != "GET"]
 
-    def reconcile(self, machines, concerns=ALL_CONCERNS, *, check_mode=False, max_removals=None, **options):
-        """`options` are variables. Returns the Outcome."""
+    def reconcile(self, machines, concerns=ALL_CONCERNS, *, check_mode=False, max_removals=None, release=(), **options):
+        """`options` are variables, and `release` holds a release_mode for each machine. Returns the Outcome."""
         bounds = {} if max_removals is None else dict.fromkeys(concerns, max_removals)
-        request = Request(_targets(machines, concerns, options), max_removals=bounds)
+        modes = zip_longest(_targets(machines, concerns, options), release)
+        targets = (replace(target, release=mode, vips_absent=mode == "remove") for target, mode in modes)
+        request = Request(tuple(targets), max_removals=bounds)
         return self._engine().reconcile(request, lambda *_progress: None, check_mode=check_mode)
 
     def audit(self, machines, **options):
@@ -77,7 +80,9 @@ class Runner:
         connections.management = Memo(lambda _site: _KubeApi(self, "management"))
         connections.workload = Memo(lambda _site: _KubeApi(self, "workload"))
         connections.neutron = Memo(lambda _cloud: _Neutron(self))
-        connections.cloud_of = lambda _fact: CloudId(0)
+        # Each cluster has a credential of its own, as it has in most fleets.
+        numbers = {}
+        connections.cloud_of = lambda fact: CloudId(numbers.setdefault(fact.identity, len(numbers)))
         return Engine(connections)
 
 

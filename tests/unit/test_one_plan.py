@@ -220,3 +220,62 @@ def test_a_quiet_run_without_vips_asks_the_workload_cluster_nothing(fleet):
     assert {request.service for request in fleet.last.requests} == {"management", "neutron"}
     lists = [request.path for request in fleet.last.requests if request.service == "management"]
     assert len(lists) == len(set(lists)), "something was read twice"
+
+
+@pytest.mark.parametrize(
+    ("config", "pair"), [({"extra": [VIP]}, VIP), ({"sources": ["metallb"], "mode": "pool"}, "10.6.0.32/27")]
+)
+def test_what_an_earlier_cluster_claims_in_the_plan_is_never_written_to_its_neighbour(fleet, config, pair):
+    fleet.declare(config)
+    rival = fleet.site.cluster("elm", network=fleet.cluster.network)
+    rival.object.annotate({VIPS_KEY: json.dumps(config), PAIRS_KEY: "10.6.0.90"})
+    fleet.machines.append(loser := rival.machine())
+    planned = fleet.run(check_mode=True)
+
+    outcome = fleet.run()
+    assert fleet.pairs() == [[pair], [pair], ["10.6.0.90"]]
+    assert [write.body for write in fleet.last.writes if write.path.endswith(loser.port_ids[0])] == [
+        {"port": {"allowed_address_pairs": [{"ip_address": "10.6.0.90"}]}}
+    ]
+    assert codes(outcome) == codes(planned) == {"vip_conflict"}
+
+
+def test_vips_stay_as_they_are_if_capos_floating_ips_cannot_be_read(fleet):
+    fleet.declare({"extra": [OTHER]})
+    fleet.run()
+    fleet.cloud.floating_ip("203.0.113.9")
+    fleet.declare({"extra": [{"address": VIP, "floating_ip": "203.0.113.9"}]})
+    outcome = fleet.run(before=lambda request: 403 if "ipam" in request.path else None)
+    assert (codes(outcome), fleet.last.writes) == ({"kubernetes_forbidden"}, [])
+
+
+@pytest.mark.parametrize("modes", [("forget", "remove"), ("remove", "forget")])
+def test_each_host_is_released_in_its_own_mode(fleet, modes):
+    fleet.declare({"extra": [VIP]})
+    fleet.run()
+    fleet.run({VIPS}, release=modes)
+    assert fleet.pairs() == [[VIP] if mode == "forget" else [] for mode in modes]
+
+
+def test_a_source_that_fails_when_it_is_read_again_holds_back_only_the_removals(fleet):
+    fleet.declare(["metallb"], pairs="10.6.0.90")
+    fleet.run()
+    fleet.declare(["metallb"], pairs="10.6.0.91")
+    lists = itertools.count()
+    outcome = fleet.run(before=lambda request: 403 if request.path.endswith("/services") and next(lists) else None)
+    assert fleet.pairs() == [["10.6.0.90", "10.6.0.91"]] * 2
+    assert [host.status for host in outcome.hosts.values()] == ["failed"] * 2
+
+
+def test_a_read_that_fails_at_any_request_of_a_withdrawal_is_told_unless_the_run_gets_done(fleet):
+    for number in itertools.count():
+        fleet.declare({"extra": [VIP]})
+        fleet.run()
+        fleet.declare()
+        sent = itertools.count()
+        outcome = fleet.run(before=lambda _request: 403 if next(sent) >= number else None)  # noqa: B023
+        assert "internal_error" not in codes(outcome)
+        assert codes(outcome) or (fleet.pairs(), fleet.reservations()) == ([[], []], {}), f"request {number}"
+        if next(sent) <= number:
+            break
+    assert number > 20

@@ -14,7 +14,7 @@ from .._planning.bounds import removals_of
 from .batch import Batch
 from .hostless import hostless_clusters
 from .internals import RunningTask
-from .targets import TargetReader, lowest_bounds, usable
+from .targets import TargetReader, usable
 from .variables import HostVariables
 
 #: The variable in which the role address_pairs registers its result.
@@ -41,21 +41,23 @@ class BatchRequest:
 
         own = [self._read(name) for name in batch.hosts]
         stand_ins = list(hostless_clusters(task)) if args.get("hostless") and VIPS in concerns else []
-        clusters = [self._reader.read_cluster(variables) for variables in stand_ins]
+        hostless = [self._reader.read_cluster(variables) for variables in stand_ins]
         # The first batch releases the reservations of clusters without hosts. Later batches only count those removals.
         self._hostless = [variables.host for variables in stand_ins if batch.is_first]
-        due, counted = (clusters, []) if batch.is_first else ([], clusters)
+        if batch.is_first:
+            self.request = self._bounded([*own, *hostless], [])
+        else:
+            clusters = {(target.key.namespace, target.cluster) for target in usable(own)}
+            self.request = self._bounded([*map(self._read, batch.unwritten_hosts(clusters)), *own], hostless)
 
-        places = {(target.key.namespace, target.cluster) for target in usable(own)}
-        unwritten = [self._read(name) for name in batch.unwritten_hosts(places)]
-        planned = usable([*unwritten, *own, *due])
-
-        # The lowest bound holds for the whole role, however the play is cut into batches.
-        if lowest_bounds([*own, *clusters], concerns) or batch.may_be_bounded:
-            counted += map(self._read, sorted(set(batch.other_batches()) - {target.name for target in planned}))
-        self._bounds = lowest_bounds([*unwritten, *own, *due, *counted], concerns)
-        left = {concern: max(bound - batch.removed_earlier(concern), 0) for concern, bound in self._bounds.items()}
-        self.request = Request(planned, usable(counted) if left else (), left)
+    def _bounded(self, planned: list[Target | None], only_counted: list[Target | None]) -> Request:
+        """The lowest capo_max_removals holds for the whole task, however the play is cut into batches."""
+        batch, bounds = self._batch, self._reader.bounds
+        if bounds or batch.may_be_bounded:
+            others = set(batch.other_batches()) - {target.name for target in usable(planned)}
+            only_counted = [*only_counted, *map(self._read, sorted(others))]
+        left = {concern: max(bound - batch.removed_earlier(concern), 0) for concern, bound in bounds.items()}
+        return Request(usable(planned), usable(only_counted) if left else (), left)
 
     def own_share(self, whole: Outcome) -> tuple[Outcome, Outcome]:
         """The outcome for the batch's hosts, and the one for the clusters that have no host."""
@@ -70,7 +72,9 @@ class BatchRequest:
     def note_done(self, outcome: Outcome, hostless: Outcome) -> None:
         if not self._check_mode:
             removals = removals_of([*outcome.steps, *hostless.steps])
-            self._batch.note_done({concern: len(own) for concern, own in removals.items()}, bounded=bool(self._bounds))
+            self._batch.note_done(
+                {concern: len(own) for concern, own in removals.items()}, bounded=bool(self._reader.bounds)
+            )
             return
         # In check mode the entries stay on the ports, where the later batches count them again.
         clusters = [cluster for cluster in outcome.clusters if cluster.has_vips]
@@ -82,12 +86,12 @@ class BatchRequest:
             }
             for cluster in clusters
         ]
-        self._batch.note_done(bounded=bool(self._bounds), unwritten=unwritten)
+        self._batch.note_done(bounded=bool(self._reader.bounds), unwritten=unwritten)
 
     def about_bounds(self, outcome: Outcome) -> Iterator[Finding]:
         for concern in sorted(outcome.stopped):
             if spent := self._batch.removed_earlier(concern):
-                bound = self._bounds[concern]
+                bound = self._reader.bounds[concern]
                 message = f"It is {bound} for the whole play, and earlier batches have already removed {spent}."
                 remedy = "Run the role again to remove the rest."
                 yield warning("too_many_removals", "variable capo_max_removals", message, remedy)

@@ -13,7 +13,7 @@ from .._reporting.results import machine_result
 from .action import CONNECTION_SPEC
 from .fleet_action import FleetAction
 from .progress import Progress
-from .targets import TargetReader, key_of, lowest_bounds
+from .targets import TargetReader, key_of
 
 MACHINE_SPEC: dict[str, Json] = {
     **CONNECTION_SPEC,
@@ -39,9 +39,10 @@ class MachineAction(FleetAction):
         named = {"capo_namespace": args["namespace"], "capo_name": args["name"], "capo_role": "worker"}
         management = {"capo_management": self.task_vars.get("capo_management", {})}
         variables = self.own_variables().standing_for(self.running.host, named | management)
-        target = self._located(TargetReader(self.running, args, self.concerns).read_or_raise(variables), engine)
+        reader = TargetReader(self.running, args, self.concerns)
+        target = self._located(reader.read_or_raise(variables), engine)
 
-        request = Request((target,), max_removals=lowest_bounds([target], self.concerns))
+        request = Request((target,), max_removals=reader.bounds)
         outcome = engine.reconcile(request, Progress(), check_mode=self._task.check_mode).hosts[target.name]
         return self.single_result(machine_result(outcome), ["status", "reason"], outcome.findings)
 

@@ -29,14 +29,12 @@ class TargetReader:
         self._concerns = frozenset(concerns)
         #: By host name.
         self.findings: dict[str, list[Finding]] = {}
+        #: For each concern, the lowest capo_max_removals among the hosts, whatever else is wrong with them.
+        self.bounds: dict[Concern, int] = {}
 
     def read(self, variables: HostVariables, also: Collection[Concern] = ()) -> Target | None:
         """None for a host that leads to no machine. A target lacks each concern for which one of its values is bad."""
-        try:
-            return self._target(variables, self._concerns.union(also))
-        except CapoError as failure:
-            self.findings.setdefault(variables.host, []).append(failure.finding)
-            return None
+        return self._read(variables, self._concerns.union(also))
 
     def read_or_raise(self, variables: HostVariables) -> Target:
         """For a task that serves one machine, and fails if any of its variables is bad."""
@@ -47,10 +45,22 @@ class TargetReader:
 
     def read_cluster(self, variables: HostVariables) -> Target | None:
         """For the stand-in host of a cluster that has no machine left."""
-        target = self.read(variables)
-        return target and replace(target, whole_cluster=True, concerns=target.concerns & {VIPS})
+        target = self._read(variables, frozenset({VIPS}))
+        return target and replace(target, whole_cluster=True)
+
+    def _read(self, variables: HostVariables, concerns: frozenset[Concern]) -> Target | None:
+        try:
+            return self._target(variables, concerns)
+        except CapoError as failure:
+            self.findings.setdefault(variables.host, []).append(failure.finding)
+            return None
 
     def _target(self, variables: HostVariables, concerns: frozenset[Concern]) -> Target:
+        options, failed = read_options(variables, self._args, concerns)
+        if (bound := options.capo_max_removals) is not None:
+            self.bounds |= {
+                concern: min(bound, self.bounds.get(concern, bound)) for concern in concerns & self._concerns
+            }
         key, management = key_of(variables.raw), plain(variables.raw.get("capo_management"))
         if key is None or not isinstance(management, dict):
             raise CapoError(
@@ -59,7 +69,6 @@ class TargetReader:
                 "It does not come from the inventory plugin capo.networking.capo.",
                 "Run on the group capo, or on a part of it.",
             )
-        options, failed = read_options(variables, self._args, concerns)
         if failed:
             self.findings.setdefault(variables.host, []).extend(dict.fromkeys(failed.values()))
         release = self._release_mode(variables) if self._args.get("release") else None
@@ -105,12 +114,3 @@ def key_of(variables: Mapping[str, Any]) -> MachineKey | None:
 
 def usable(targets: Iterable[Target | None]) -> tuple[Target, ...]:
     return tuple(target for target in targets if target and target.concerns)
-
-
-def lowest_bounds(targets: Iterable[Target | None], concerns: Iterable[Concern]) -> dict[Concern, int]:
-    """The lowest capo_max_removals among the hosts holds for each concern by itself."""
-    own = [(each, bound) for each in targets if each and (bound := each.options.capo_max_removals) is not None]
-    by_concern = {
-        concern: [bound for target, bound in own if concern == VIPS or not target.whole_cluster] for concern in concerns
-    }
-    return {concern: min(bounds) for concern, bounds in by_concern.items() if bounds}

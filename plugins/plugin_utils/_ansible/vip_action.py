@@ -17,7 +17,6 @@ from .action import CONNECTION_SPEC, refuse_options
 from .fleet_action import FleetAction
 from .options import checked_options
 from .progress import Progress
-from .targets import lowest_bounds
 
 
 class VipAction(FleetAction):
@@ -51,7 +50,8 @@ class VipAction(FleetAction):
             raise CapoError("vip_source_missing", cluster, "It does not exist.", "Check namespace and cluster.")
         machines = [replace(whole, name=each.key.name, key=each.key, whole_cluster=False) for each in cluster.machines]
 
-        request = Request((*machines, whole), max_removals=lowest_bounds([whole], self.concerns))
+        bound = whole.options.capo_max_removals
+        request = Request((*machines, whole), max_removals={} if bound is None else {VIPS: bound})
         outcome = engine.reconcile(request, Progress(), check_mode=self._task.check_mode)
 
         of_machines = Outcome({each.name: outcome.hosts[each.name] for each in machines})

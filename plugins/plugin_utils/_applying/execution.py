@@ -5,12 +5,14 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from .._clients.connections import Connections
 from .._clients.threads import Memo
 from .._model import facts
 from .._model.cluster import Namespace
 from .._model.concerns import Concern
+from .._model.facts import Fact
 from .._model.findings import CapoError
 from .._model.machine import Machine
 from .._model.plan import Plan
@@ -25,8 +27,8 @@ from .._reading.reader import Reader
 #: Told a concern, and how many machines have steps for it, each time one of those machines is done.
 OnProgress = Callable[[Concern, int], None]
 
-#: What a workload cluster says that a VIP should be.
-VIP_SOURCE_FACTS = (facts.Services, facts.CustomObjects, facts.ConfigMapData, facts.Nodes)
+#: All that a workload cluster tells, and so all that a source of VIPs can know beyond the Cluster.
+VIP_SOURCE_FACTS: tuple[type[Fact[Any]], ...] = tuple(facts.WorkloadFact.__subclasses__())
 
 
 class Execution:

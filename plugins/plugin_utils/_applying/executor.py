@@ -14,17 +14,19 @@ No step is written as it was first planned. Each machine and cluster is read and
 
 from __future__ import annotations
 
-import itertools
+import threading
+import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from .._clients.connections import Connections
 from .._clients.threads import in_parallel
+from .._model import facts
 from .._model.concerns import FLOATING_IPS, GROUPS, PAIRS, PROVIDER_ID, Concern
 from .._model.plan import ClusterPlan, MachinePlan, Plan
 from .._model.request import ClusterTargets, Request
-from .._reading.reader import PARALLEL_SITES, Reader
+from .._reading.reader import PARALLEL_SITES, Reader, Since
 from .execution import Execution, OnProgress
 from .floating_ips import FloatingIPExecutor
 from .lists import GroupsExecutor, PairsExecutor
@@ -46,20 +48,19 @@ def apply_plan(request: Request, plan: Plan, reader: Reader, connections: Connec
     machines = [executor for cluster in clusters for executor in cluster.machines]
     totals = Counter(executor.concern for executor in machines if executor.plan.steps)
 
-    def apply_in_turn(line: Sequence[_ClusterExecutor]) -> None:
-        for cluster in line:
-            cluster.apply(lambda concern: progress(concern, totals[concern]))
+    def apply_cluster(number: int) -> None:
+        clusters[number].apply(clusters[:number], lambda concern: progress(concern, totals[concern]))
 
-    in_parallel(apply_in_turn, _by_shared_networks(clusters), PARALLEL_SITES)
+    in_parallel(apply_cluster, range(len(clusters)), PARALLEL_SITES)
     wait_for_addresses(run, [executor for executor in machines if isinstance(executor, FloatingIPExecutor)])
 
     done = {name: dict(parts) for name, parts in plan.machines.items()}
     for executor in machines:
         done[executor.target.name][executor.concern] = executor.result()
-    for executor in (executor for executor in machines if executor.off_limits):
+    for executor in (executor for executor in machines if executor.skip_reason):
         # The machine's other concerns may have had nothing to do, and so have not seen that.
         parts = done[executor.target.name]
-        parts |= {concern: replace(part, skipped=executor.off_limits) for concern, part in parts.items()}
+        parts |= {concern: replace(part, skipped=executor.skip_reason) for concern, part in parts.items()}
     return replace(plan, machines=done, clusters=tuple(cluster.reservations.result() for cluster in clusters))
 
 
@@ -79,13 +80,14 @@ class _ClusterExecutor:
             for target in targets.machines
             if kind.concern in plans[target.name]
         ]
-        self._pairs = [executor for executor in self.machines if executor.concern == PAIRS]
+        self._pairs = [executor for executor in self.machines if isinstance(executor, PairsExecutor)]
+        self._vips_done = threading.Event()
         #: The networks on which it changes VIPs. Empty if it changes none.
         self.networks = (
             planned.networks if planned.steps or any(each.plan.steps for each in self._pairs) else frozenset()
         )
 
-    def apply(self, machine_done: Callable[[Concern], None]) -> None:
+    def apply(self, earlier: Iterable[_ClusterExecutor], machine_done: Callable[[Concern], None]) -> None:
         def apply_concern(concern: Concern) -> None:
             def apply_one(executor: MachineExecutor) -> None:
                 executor.apply()
@@ -94,13 +96,25 @@ class _ClusterExecutor:
             due = [executor for executor in self.machines if executor.concern == concern and executor.plan.steps]
             in_parallel(apply_one, due, self._run.request.concurrency)
 
-        if any(not step.waits_for for step in self.reservations.plan.steps):
-            self.reservations.apply()
-        apply_concern(PAIRS)
-        if self.networks:
-            self._finish_vips()
+        try:
+            self._await_turn(earlier)
+            if any(not step.waits_for for step in self.reservations.plan.steps):
+                self.reservations.apply()
+            apply_concern(PAIRS)
+            if self.networks:
+                self._finish_vips()
+        finally:
+            self._vips_done.set()
         for concern in (GROUPS, PROVIDER_ID, FLOATING_IPS):
             apply_concern(concern)
+
+    def _await_turn(self, earlier: Iterable[_ClusterExecutor]) -> None:
+        """Clusters that change VIPs on one network go in the order of the plan, so that no two take one address."""
+        for neighbour in (other for other in earlier if other.networks & self.networks):
+            neighbour._vips_done.wait()
+            after_neighbour: Since = {facts.PortsOnNetwork: time.monotonic()}
+            for executor in self._pairs:
+                executor.since = after_neighbour
 
     def _finish_vips(self) -> None:
         """Also checks the result: a Service that came back meanwhile gets its pairs and its reservation again."""
@@ -112,13 +126,3 @@ class _ClusterExecutor:
             if not due:
                 return
             in_parallel(lambda executor: executor.apply(stale=True), due, self._run.request.concurrency)
-
-
-def _by_shared_networks(clusters: Iterable[_ClusterExecutor]) -> list[list[_ClusterExecutor]]:
-    """Clusters that change VIPs on one network go in turn, as they were planned, so that no two take one address."""
-    lines: list[list[_ClusterExecutor]] = []
-    for cluster in clusters:
-        meeting = [line for line in lines if any(other.networks & cluster.networks for other in line)]
-        lines = [line for line in lines if line not in meeting]
-        lines.append([*itertools.chain.from_iterable(meeting), cluster])
-    return lines

@@ -28,7 +28,7 @@ from .._planning.vips.cluster import ClusterVips
 from .._reading.reader import Since
 from .execution import VIP_SOURCE_FACTS, Execution
 from .machine import MachineExecutor
-from .ports import unguarded, write_port
+from .ports import warn_if_unguarded, write_port
 from .record_store import RecordStore
 from .write_log import WriteLog
 
@@ -41,6 +41,8 @@ class ListExecutor(MachineExecutor):
         self._log = WriteLog(self.port_list, plan)
         #: The id of the port that is being written, or at which the last attempt ended.
         self._writing = ""
+        #: Facts that are too old for any attempt.
+        self.since: Since = {}
 
     @abstractmethod
     def planner(self, snapshot: Snapshot, earlier: EarlierWrites) -> MachinePlan: ...
@@ -83,7 +85,10 @@ class ListExecutor(MachineExecutor):
         return RecordStore(api, self.port_list.record_annotation)
 
     def _read_and_plan(self, *, stale: bool) -> None:
-        """The record is read before the sources. Otherwise a newer run's entry in it would look withdrawn."""
+        """Reads the machine with its record, then the sources. In the other order, a newer run's entry looks withdrawn.
+
+        The ports are read again only if they are known to be `stale`. Otherwise If-Match tells whether they were.
+        """
         removing, before = _removes(self.plan), self.machine
         given = self.reread(sharing=not (stale or removing))
         # The ports that were read before fit the record only if no other run has written since.
@@ -99,8 +104,9 @@ class ListExecutor(MachineExecutor):
         elif removing:
             # The Nodes are the longest list, and are not read again for each machine.
             since = {**dict.fromkeys(VIP_SOURCE_FACTS, time.monotonic()), facts.Nodes: self.run.began}
-        self.replan(lambda snapshot: self.planner(snapshot, self._log.earlier_writes()), given, since)
+        self.replan(lambda snapshot: self.planner(snapshot, self._log.earlier_writes()), given, {**self.since, **since})
         if _removes(self.plan) and not (stale or removing):
+            # This plan removes something without having read its sources again. The next attempt does read them.
             raise ConflictError("its declarations have changed")
 
     def _store_record(self, old: str | None, new: str | None) -> None:
@@ -114,7 +120,7 @@ class ListExecutor(MachineExecutor):
         port = write_port(self.run.reader, self.neutron(), cloud, self.port_list, write, self._log.note_refused)
         self._writing = ""
         self._log.note_written(self.plan, write)
-        self.findings += unguarded(self.neutron(), write.port)
+        self.findings += warn_if_unguarded(self.neutron(), write.port)
         return port
 
 

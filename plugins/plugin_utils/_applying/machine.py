@@ -18,7 +18,7 @@ from .._model.request import ClusterTargets, Target
 from .._model.sites import CloudId
 from .._model.snapshot import Snapshot
 from .._model.steps import Step
-from .._planning.lookup import confined, state_of
+from .._planning.lookup import plan_or_finding, state_of
 from .._reading.reader import Since
 from .conflicts import apply_with_retries
 from .execution import Execution
@@ -39,7 +39,7 @@ class MachineExecutor(ABC):
         #: What was found while writing, which no plan knows of.
         self.findings: list[Finding] = []
         #: Set if the latest read has shown that nothing of the machine may be written any more, as after a pause.
-        self.off_limits = ""
+        self.skip_reason = ""
 
     @cached_property
     def machine(self) -> Machine:
@@ -69,13 +69,13 @@ class MachineExecutor(ABC):
         namespace = self.run.reread(self.target, self.machine, sharing=sharing)
         fresh = namespace.machines.get(self.target.key)
         self.machine = fresh or self.machine
-        self.off_limits = "" if fresh and fresh.writable else state_of(fresh)
+        self.skip_reason = "" if fresh and fresh.writable else state_of(fresh)
         return {self.target.namespace: namespace}
 
     def replan(self, planner: Callable[[Snapshot], MachinePlan], given: Mapping[Fact[Any], Any], since: Since) -> None:
         target = self.target
         self.plan = self.run.reader.plan(
-            lambda snapshot: confined(lambda: planner(snapshot), target, snapshot), given, since
+            lambda snapshot: plan_or_finding(lambda: planner(snapshot), target, snapshot), given, since
         )
 
     def neutron(self) -> Neutron:

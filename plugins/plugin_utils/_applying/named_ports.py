@@ -19,7 +19,7 @@ from .._model.sites import CloudId
 from .._planning.planner import replan_named_port
 from .._reading.reader import Reader
 from .conflicts import apply_with_retries
-from .ports import unguarded, write_port
+from .ports import warn_if_unguarded, write_port
 
 
 def apply_to_named_ports(
@@ -37,7 +37,7 @@ def apply_to_named_ports(
             cloud = cast("CloudId", plan.cloud)
             neutron = connections.neutron(cloud)
             write_port(reader, neutron, cloud, request.port_list, write)
-            done[port.id] = replace(plan, findings=(*unguarded(neutron, write.port), *plan.findings))
+            done[port.id] = replace(plan, findings=(*warn_if_unguarded(neutron, write.port), *plan.findings))
 
     def apply_one(port: Port) -> None:
         try:

@@ -42,7 +42,7 @@ def write_port(
     return port
 
 
-def unguarded(neutron: Neutron, port: Port) -> list[Finding]:
+def warn_if_unguarded(neutron: Neutron, port: Port) -> list[Finding]:
     """A warning, if the write to that port had no precondition."""
     if neutron.guards_writes(port):
         return []

@@ -6,11 +6,13 @@ import time
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from .._clients.http import ApiError, ConflictError
 from .._clients.openstack.neutron import Neutron, NeutronError
 from .._model import facts, mark
 from .._model.data import Json
+from .._model.facts import Fact
 from .._model.findings import Finding, finding_for
 from .._model.plan import ClusterPlan, MachinePlan
 from .._model.request import ClusterTargets
@@ -20,7 +22,7 @@ from .._planning.vips.plan import plan_pairs_and_vips
 from .conflicts import apply_with_retries
 from .execution import VIP_SOURCE_FACTS, Execution
 
-_CLUSTER_FACTS = (
+_CLUSTER_FACTS: tuple[type[Fact[Any]], ...] = (
     facts.NamespaceContents,
     *VIP_SOURCE_FACTS,
     facts.PortsDescribed,

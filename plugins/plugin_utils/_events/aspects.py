@@ -13,11 +13,12 @@ from .._model import annotation_keys as keys
 from .._model import kinds
 from .._model.data import Json, dig
 from .._model.workload import Service
+from .._reading.objects.attachments import CLAIM_SUFFIX
 from .._reading.objects.listing import is_openstack, parent_of
+from .._reading.objects.machines import CAPO_PAIRS_MARK
+from .._reading.objects.state import PAUSED
 
 _CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name"
-_PAUSED = "cluster.x-k8s.io/paused"
-_CAPO_PAIRS = "infrastructure.cluster.x-k8s.io/osmt-allowed-address-pairs"
 _OWN_RECORDS = (keys.PREFIX + "applied-", keys.WOKEN_FOR)
 _MANAGED_GROUPS = ("controlPlaneSecurityGroup", "workerSecurityGroup", "bastionSecurityGroup")
 
@@ -56,7 +57,7 @@ def _declared(item: Json, **more: Any) -> Json:
 
 
 def _paused(item: Json) -> bool:
-    return _PAUSED in (_meta(item, "annotations") or {}) or bool(dig(item, "spec", "paused"))
+    return PAUSED in (_meta(item, "annotations") or {}) or bool(dig(item, "spec", "paused"))
 
 
 def _port_ids(status: Any) -> list[str]:
@@ -76,7 +77,7 @@ def _cluster(item: Json) -> Json:
     return {
         "declaration": _declared(item, endpoint=dig(item, "spec", "controlPlaneEndpoint", "host")),
         # By which of the two: only spec.paused stops machines, and either one keeps reservations.
-        "pause": _paused(item) and [dig(item, "spec", "paused"), _PAUSED in (_meta(item, "annotations") or {})],
+        "pause": _paused(item) and [dig(item, "spec", "paused"), PAUSED in (_meta(item, "annotations") or {})],
         "deleting": bool(_meta(item, "deletionTimestamp")),
     }
 
@@ -119,7 +120,7 @@ def _openstack_machine(item: Json) -> Json:
     return {
         **_server(item),  # CAPO 0.10 has no server object.
         "declaration": _declared(item, spec=_networking(item.get("spec"))),
-        "capo_rewrite": dig(item, "metadata", "annotations", _CAPO_PAIRS),
+        "capo_rewrite": dig(item, "metadata", "annotations", CAPO_PAIRS_MARK),
     }
 
 
@@ -128,7 +129,7 @@ def _template(item: Json) -> Json:
 
 
 def _claim(item: Json) -> Json:
-    is_capos = item["metadata"]["name"].endswith("-floating-ip-address")
+    is_capos = item["metadata"]["name"].endswith(CLAIM_SUFFIX)
     return {"claim": is_capos and dig(item, "status", "addressRef", "name")}
 
 

@@ -13,6 +13,7 @@ from .._clients.kube.workload import connect_workload
 from .._model import kinds
 from .._model.data import Json
 from .._model.sites import Management, Workload
+from .._model.sources import SERVICE_KINDS
 from .._parsing.vips import VipConfig, parse_config
 from . import aspects
 from .pending import FLEET
@@ -145,7 +146,7 @@ def workload_subjects(cluster: ClusterKey, config: VipConfig) -> Iterator[Subjec
     if "kube-vip" in config.sources:
         namespace, _slash, name = config.kube_vip_config_map.partition("/")
         yield Subject(kinds.CONFIG_MAP, namespace, name, cluster)
-    if {"metallb", "kube-vip"} & set(config.sources):
+    if set(SERVICE_KINDS) & set(config.sources):
         yield from (Subject(kind, workload=cluster) for kind in (kinds.SERVICE, kinds.NODE))
 
 

@@ -13,12 +13,13 @@ from typing import Any
 
 from .._model.data import Json, dig
 from .._model.findings import CapoError
+from .._model.sources import SERVICE_KINDS
 from .._parsing.syntax import DeclarationError
 from .._parsing.vips import VipConfig, parse_config
 from .tracker import ClusterKey
 
 _TIME_LIMIT = 300
-_ANY_SOURCE = VipConfig(sources=("metallb", "kube-vip"))
+_ANY_SOURCE = VipConfig(sources=SERVICE_KINDS)
 
 
 @dataclass

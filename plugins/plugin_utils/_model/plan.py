@@ -109,7 +109,3 @@ class Plan:
     def steps(self) -> list[Step]:
         own = (step for parts in self.machines.values() for part in parts.values() for step in part.steps)
         return [*(step for cluster in self.clusters for step in cluster.steps), *own]
-
-    def as_json(self) -> list[dict[str, str]]:
-        """Sorted, so that the same state gives the same text."""
-        return sorted((step.as_json() for step in self.steps), key=lambda step: list(step.values()))

@@ -2,13 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 
 from .._model.concerns import Concern
 from .._model.data import grouped
 from .._model.findings import Finding, error, some_of
 from .._model.plan import Plan, Removals
+from .._model.request import Request
 from .._model.steps import Step
+
+
+def within_removal_bounds(request: Request, plan_all: Callable[[Request], Plan]) -> Plan:
+    """A concern that is over its bound gets no step at all. That can change what another concern does."""
+    unbounded = plan = plan_all(request)
+    refusals: dict[Concern, Finding] = {}
+    while True:
+        counted = plan_all(request.stopping(refusals).with_other_batches()) if request.other_batches else plan
+        removals = removals_of(counted.steps)
+        if not (more := over_bounds(removals, request.max_removals)):
+            break
+        refusals |= more
+        plan = plan_all(request.stopping(refusals))
+    told = _findings_of_stop(unbounded, refusals) if refusals else {}
+    return replace(plan, removals=removals, stopped=frozenset(refusals), findings_of_stop=told)
 
 
 def removals_of(steps: Iterable[Step], earlier: Removals | None = None) -> Removals:
@@ -33,7 +50,7 @@ def over_bounds(removals: Removals, bounds: Mapping[Concern, int]) -> dict[Conce
     }
 
 
-def findings_of_stop(unbounded: Plan, refusals: Mapping[Concern, Finding]) -> dict[str, tuple[Finding, ...]]:
+def _findings_of_stop(unbounded: Plan, refusals: Mapping[Concern, Finding]) -> dict[str, tuple[Finding, ...]]:
     """By target name, each refusal by which it has lost steps, and what else the plan without any bound found there."""
 
     def lost(steps: Iterable[Step]) -> list[Finding]:

@@ -61,7 +61,7 @@ def state_of(machine: Machine | None) -> str:
     return f"{machine.state}: {machine.reason}" if machine else GONE
 
 
-def confined(plan: Callable[[], MachinePlan], target: Target, snapshot: Snapshot) -> MachinePlan:
+def plan_or_finding(plan: Callable[[], MachinePlan], target: Target, snapshot: Snapshot) -> MachinePlan:
     """The plan, or if making it fails, a plan that says why. One bad machine or cloud must not stop the others."""
     try:
         planned = plan()

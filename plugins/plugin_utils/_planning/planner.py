@@ -3,24 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 
 from .._model import facts
 from .._model.concerns import FLOATING_IPS, GROUPS, PAIRS, PROVIDER_ID, Concern
 from .._model.entries import PAIR_LIST
-from .._model.findings import Finding
 from .._model.plan import ClusterPlan, MachinePlan, Plan
 from .._model.request import ClusterTargets, PortsRequest, Request, Target
 from .._model.resources import Port
 from .._model.sites import Management
 from .._model.snapshot import Snapshot, plan_each
-from .bounds import findings_of_stop, over_bounds, removals_of
+from .bounds import within_removal_bounds
 from .floating_ips.plan import ClaimIndex, plan_floating_ip
 from .groups.plan import plan_groups
 from .groups.rules import GroupRules
 from .lists.named_ports import find_ports, plan_named_port, port_not_found
 from .lists.rules import ListRules
-from .lookup import confined
+from .lookup import plan_or_finding
 from .neutron_view import NeutronView
 from .pairs.rules import PairRules
 from .provider_id.plan import ServerIndex, plan_provider_id
@@ -29,20 +28,7 @@ from .vips.plan import plan_pairs_and_vips
 
 def plan_fleet(request: Request, snapshot: Snapshot) -> Plan:
     """Raises NotReadError, with the facts that all of the machines lack, until the snapshot has enough."""
-    unbounded = plan = _plan_all(request, snapshot)
-    refusals: dict[Concern, Finding] = {}
-    while True:
-        counted = (
-            _plan_all(request.stopping(refusals).with_other_batches(), snapshot) if request.other_batches else plan
-        )
-        removals = removals_of(counted.steps)
-        if not (more := over_bounds(removals, request.max_removals)):
-            break
-        # A concern that is over its bound gets no step at all. That can change what another concern does.
-        refusals |= more
-        plan = _plan_all(request.stopping(refusals), snapshot)
-    told = findings_of_stop(unbounded, refusals) if refusals else {}
-    return replace(plan, removals=removals, stopped=frozenset(refusals), findings_of_stop=told)
+    return within_removal_bounds(request, partial(_plan_all, snapshot=snapshot))
 
 
 def _plan_all(request: Request, snapshot: Snapshot) -> Plan:
@@ -58,9 +44,10 @@ def _plan_all(request: Request, snapshot: Snapshot) -> Plan:
 
     def plan_concern(job: tuple[Target, Concern]) -> None:
         target, concern = job
-        machines[target.name][concern] = confined(lambda: planners[concern](target), target, snapshot)
+        machines[target.name][concern] = plan_or_finding(lambda: planners[concern](target), target, snapshot)
 
     def plan_cluster(targets: ClusterTargets) -> ClusterPlan:
+        # Pairs and VIPs write the same list, so the pairs are planned for a whole cluster, with any VIPs that it has.
         planned = plan_pairs_and_vips(targets, snapshot, claimed)
         for place, ports in planned.claims.items():
             claimed.setdefault(place, []).extend(ports)

@@ -14,7 +14,7 @@ from .._clients.threads import in_parallel
 from .._model import facts
 from .._model.data import grouped
 from .._model.facts import Fact
-from .._model.findings import CapoError, Finding, finding_for
+from .._model.findings import Finding, finding_for
 from .._model.resources import Refusals
 from .._model.sites import CloudId, Site
 from .._model.snapshot import NotReadError, Snapshot
@@ -50,14 +50,15 @@ class Reader:
         """Calls the planner until it lacks nothing.
 
         `given` holds facts that the caller has read for itself. Facts older than `since` are read again if the planner
-        asks for them; should that fail, the failure is raised here, and other callers keep the earlier value.
+        asks for them. Should that fail, this planner sees the failure, and other callers keep the earlier value.
         """
+        own = dict(given or {})
         while True:
             try:
-                return planner(self.snapshot(given, since))
+                return planner(self.snapshot(own, since))
             except NotReadError as unread:
                 by_site = grouped(unread.lacking, lambda fact: fact.site).values()
-            in_parallel(lambda wanted: self._read_site(wanted, since or {}), by_site, PARALLEL_SITES)
+            in_parallel(lambda wanted: self._read_site(wanted, since or {}, own), by_site, PARALLEL_SITES)
 
     def snapshot(self, given: Mapping[Fact[Any], Any] | None = None, since: Since | None = None) -> Snapshot:
         with self._lock:
@@ -81,17 +82,17 @@ class Reader:
         with self._lock:
             self.learn(fact, change(self._values.get(fact, Refusals())), time.monotonic())
 
-    def _read_site(self, wanted: Sequence[Fact[Any]], since: Since) -> None:
+    def _read_site(self, wanted: Sequence[Fact[Any]], since: Since, own: dict[Fact[Any], Any]) -> None:
         site, by_type = wanted[0].site, grouped(wanted, type)
         for kind in (kind for kind in self._readers if kind in by_type):
             # Threads that lack the same facts wait for one request.
             with self._requests_under_way.setdefault((site, kind), threading.Lock()):
                 read_at, oldest = self._read_at[kind], since.get(kind, -math.inf)
                 if lacking := [fact for fact in by_type[kind] if fact not in read_at or read_at[fact] < oldest]:
-                    self._read(lacking)
+                    self._read(lacking, own)
 
-    def _read(self, lacking: Sequence[Fact[Any]]) -> None:
-        """All of the facts have the same site and type."""
+    def _read(self, lacking: Sequence[Fact[Any]], own: dict[Fact[Any], Any]) -> None:
+        """All of the facts have the same site and type. The failure to read one again goes to `own`."""
         requested_at = time.monotonic()
         try:
             answers = dict(self._readers[type(lacking[0])](self._connections, lacking))
@@ -99,5 +100,6 @@ class Reader:
             answers = dict.fromkeys(lacking, finding_for(failure))
         for fact, value in answers.items():
             if isinstance(value, Finding) and fact in self._values:
-                raise CapoError.of(value)
-            self.learn(fact, value, requested_at)
+                own[fact] = value
+            else:
+                self.learn(fact, value, requested_at)

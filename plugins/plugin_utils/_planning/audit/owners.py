@@ -20,7 +20,7 @@ from ..._parsing.syntax import DeclarationError
 from ..lists.case import ListCase
 from ..lists.port import PortCase
 from ..lists.rules import Ownership
-from ..lists.wanted import read_sources
+from ..lists.wanted import place_declarations
 
 _SUFFIX = "adopted"
 
@@ -29,7 +29,7 @@ def with_owners(
     case: ListCase, listings: Sequence[PortListing], *, vips_known: bool
 ) -> tuple[list[PortListing], list[Finding]]:
     """The listings, completed with what the plan did not ask; and the findings about entries without a source."""
-    rules, machine, reading = case.rules, case.machine, read_sources(case)
+    rules, machine, reading = case.rules, case.machine, place_declarations(case)
     port_cases = {each.port.id: each for each in reading.cases}
     completed: list[PortListing] = []
     findings: list[Finding] = []

@@ -16,7 +16,7 @@ from ..._model.options import Unrenderable
 from ..._parsing.entries import parse_entries
 from ..._parsing.syntax import MOST_ENTRIES, DeclarationError, is_unset
 
-NOTHING_REMOVED = "Until then it adds nothing, and nothing is removed from its machines."
+_NOTHING_REMOVED = "Until then it adds nothing, and nothing is removed from its machines."
 
 
 @dataclass(frozen=True)
@@ -81,8 +81,20 @@ def _source_of(port_list: PortList, ref: Ref, key: str) -> str:
 
 
 def invalid(source: str, subject: str, problem: DeclarationError) -> Declaration:
-    finding = error("invalid_declaration", subject, problem.message, f"{problem.remedy} {NOTHING_REMOVED}")
-    return Declaration(source, subject, None, finding, failed=True)
+    return Declaration(source, subject, None, invalid_finding(subject, problem), failed=True)
+
+
+def invalid_finding(subject: str, problem: DeclarationError) -> Finding:
+    return error("invalid_declaration", subject, problem.message, f"{problem.remedy} {_NOTHING_REMOVED}")
+
+
+def misspelt(right_key: str) -> DeclarationError:
+    """The right key may just have been replaced by the misspelt one, which must not read as a withdrawal."""
+    return DeclarationError("This key is not known.", f"Spell it {right_key}, or remove it.")
+
+
+def unrenderable(value: Unrenderable) -> DeclarationError:
+    return DeclarationError(f"It cannot be rendered: {value.cause}.", "Correct it.")
 
 
 def unknown_annotations(machine: Machine) -> Iterator[Finding]:
@@ -115,15 +127,14 @@ def _annotations(port_list: PortList, declarer: Annotated) -> Iterator[Declarati
         if annotation_keys.is_form_of(key, port_list.annotation):
             yield _declared(_source_of(port_list, ref, key), subject, parse_text(port_list, value))
         elif annotation_keys.probably_meant(key) == port_list.annotation:
-            # The right key may just have been replaced by this one, which must not read as a withdrawal.
-            problem = DeclarationError("This key is not known.", f"Spell it {port_list.annotation}, or remove it.")
-            yield invalid(sources.annotation(ref.kind.name, ref.name, key), subject, problem)
+            source = sources.annotation(ref.kind.name, ref.name, key)
+            yield invalid(source, subject, misspelt(port_list.annotation))
 
 
 def _variable(port_list: PortList, extra: Any, owner: str) -> Declaration:
     source, subject = sources.variable(owner), f"variable {port_list.concern}_extra"
     if isinstance(extra, Unrenderable):
-        return invalid(source, subject, DeclarationError(f"It cannot be rendered: {extra.cause}.", "Correct it."))
+        return invalid(source, subject, unrenderable(extra))
     return _declared(source, subject, _parse(port_list, extra))
 
 

@@ -18,11 +18,11 @@ from .order import in_write_order
 from .port import PortCase, PortPlan, plan_port
 from .records import record_steps, without_concerns
 from .steps import entry_steps
-from .wanted import Wanted, read_sources
+from .wanted import Wanted, place_declarations
 
 
 def plan_list(case: ListCase) -> MachinePlan:
-    wanted = read_sources(case)
+    wanted = place_declarations(case)
     if case.target.release:
         return _plan_removal(case, wanted)
 

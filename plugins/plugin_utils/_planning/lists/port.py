@@ -69,50 +69,50 @@ def plan_port(case: PortCase, rules: ListRules) -> PortPlan:
     live = rules.entries(port)
     present = {entry.key for entry in live}
 
-    gave = {sources.SPEC: case.implied, **case.record.wanted}
-    active = {source for source in (*gave, *case.declared) if rules.port_list.concern_of(source) in case.active}
-    wants = {**gave, **{source: keys for source, keys in case.declared.items() if source in active}}
-    wanted = _owners(wants, rules, case.queue)
-    served = [key for key, names in wanted.items() if not active.isdisjoint(names)]
+    # What is wanted. A source that was not read, or whose concern is not active, wants what the record says.
+    on_record = {sources.SPEC: case.implied, **case.record.wanted}
+    active = {source for source in (*on_record, *case.declared) if rules.port_list.concern_of(source) in case.active}
+    desired = {**on_record, **{source: keys for source, keys in case.declared.items() if source in active}}
+    sources_of = _owners(desired, rules, case.queue)
+    to_provide = [key for key, names in sources_of.items() if not active.isdisjoint(names)]
 
-    # OVN does not pass a reserved VIP whose pair says /32. So a VIP puts the bare form beside it, and never owns it.
+    # Whose the entries are. OVN does not pass a reserved VIP whose pair says /32, so a VIP puts the plain address
+    # beside such a pair, and never owns it.
     prefixed = present - {entry.key for entry in live if "/" in entry.key or "/" not in entry.spelling}
-    usable = present - {key for key in prefixed if any(map(sources.is_vip, active.intersection(wanted.get(key, ()))))}
-    given = (*gave.items(), *case.record.withdrawn.items())
-    hand_made = prefixed - wanted.keys()
-    ours = {key for source, keys in given for key in keys if not (sources.is_vip(source) and key in hand_made)}
-
-    adoptable = [key for key in served if key in usable and key not in ours]
-    candidates = _removal_candidates(case, rules, present - wanted.keys(), ours)
+    of_vips = {key for key in prefixed if any(map(sources.is_vip, active.intersection(sources_of.get(key, ()))))}
+    usable, hand_made = present - of_vips, prefixed - sources_of.keys()
+    ever_recorded = (*on_record.items(), *case.record.withdrawn.items())
+    ours = {key for source, keys in ever_recorded for key in keys if not (sources.is_vip(source) and key in hand_made)}
+    adoptable = [key for key in to_provide if key in usable and key not in ours]
+    candidates = _removal_candidates(case, rules, present - sources_of.keys(), ours)
     owner = {key: rules.ownership(port, key) for key in (*adoptable, *sorted(candidates, key=rules.order))}
     theirs = {key for key, whose in owner.items() if whose is Ownership.CONTROLLER}
     # If we cannot tell whether a controller owns an entry, keep it, unless our record says that we added it.
     doubtful = [key for key, whose in owner.items() if whose is Ownership.UNKNOWN and key not in ours]
+
+    # What is removed, and then what is added, since a removal makes room.
     every = case.every_spelling or case.policy == "exclusive"
     remove = _spellings(live, candidates - theirs - set(doubtful), rules, every=every)
-
-    refusals = {key: refusal for key in served if case.may_add and (refusal := rules.refusal(port, key))}
-    missing = [key for key in served if key not in usable and key not in refusals] if case.may_add else []
-    for_services = {key for key in missing if all(map(sources.is_service, wanted[key]))}
+    refusals = {key: refusal for key in to_provide if case.may_add and (refusal := rules.refusal(port, key))}
+    missing = [key for key in to_provide if key not in usable and key not in refusals] if case.may_add else []
+    for_services = {key for key in missing if all(map(sources.is_service, sources_of[key]))}
     room = _room(port, [entry for entry in live if entry not in remove], missing, for_services, rules)
-    as_in_spec = {
-        key: entry for key, entry in case.spec_entries.items() if all(map(sources.is_spec, wanted.get(key, ())))
-    }
-    add = tuple(as_in_spec.get(key) or rules.new_entry(key) for key in missing[:room])
+    add = tuple(_new_entry(case, rules, key, sources_of[key]) for key in missing[:room])
 
     findings = [
-        _attributed(refusal.as_warning() if key in present else refusal, wanted[key])
+        _attributed(refusal.as_warning() if key in present else refusal, sources_of[key])
         for key, refusal in refusals.items()
     ]
     if missing[room:]:
         findings.append(_over_limit(port, missing[room:], rules, services=bool(for_services & set(missing[room:]))))
     if doubtful:
         findings.append(_in_doubt(port, doubtful))
-    findings += _still_declared(gave, wants, wanted, rules)
+    findings += _still_declared(on_record, desired, sources_of, rules)
 
+    # What the record is to say.
     held = (usable | {entry.key for entry in add}) - theirs - set(doubtful)
-    recorded = {source: keys & (held | gave.get(source, frozenset())) for source, keys in wants.items()}
-    withdrawn = _merged(gave, case.record.withdrawn, within=(present & ours) - wanted.keys() - theirs)
+    recorded = {source: keys & (held | on_record.get(source, frozenset())) for source, keys in desired.items()}
+    withdrawn = _merged(on_record, case.record.withdrawn, within=(present & ours) - sources_of.keys() - theirs)
     staying = _merged(withdrawn, within=present - {entry.key for entry in remove})
     plan = PortPlan(
         port=port,
@@ -120,7 +120,7 @@ def plan_port(case: PortCase, rules: ListRules) -> PortPlan:
         add=add,
         remove=remove,
         adopt=tuple(key for key in adoptable if key in held),
-        owners_before=_owners(gave, rules, case.queue),
+        owners_before=_owners(on_record, rules, case.queue),
         owners=_owners(recorded, rules, case.queue),
         record_ahead=PortRecord(_beyond_creation(recorded, case.implied), withdrawn),
         record_after=PortRecord(_beyond_creation(recorded, case.implied), staying),
@@ -132,6 +132,11 @@ def plan_port(case: PortCase, rules: ListRules) -> PortPlan:
         frozen = plan_port(replace(case, may_add=False, may_remove=False), rules)
         return replace(frozen, findings=(*plan.findings, veto), refused=True)
     return plan if case.writable else _without_changes(plan, case.record)
+
+
+def _new_entry(case: PortCase, rules: ListRules, key: str, wanted_by: Iterable[str]) -> Entry:
+    as_in_spec = key in case.spec_entries and all(map(sources.is_spec, wanted_by))
+    return case.spec_entries[key] if as_in_spec else rules.new_entry(key)
 
 
 def _without_changes(plan: PortPlan, record: PortRecord) -> PortPlan:
@@ -203,7 +208,7 @@ def _merged(*parts: BySource, within: set[str]) -> dict[str, frozenset[str]]:
 
 
 def _beyond_creation(recorded: BySource, implied: frozenset[str]) -> dict[str, frozenset[str]]:
-    """Leave out what goes without saying. An empty `spec` does not: it says that a creation pair was dropped."""
+    """Omits empty sources, and `spec` if it is as at creation. An empty `spec` says that such an entry was dropped."""
     return {
         source: keys
         for source, keys in recorded.items()
@@ -243,10 +248,10 @@ def _in_doubt(port: Port, keys: list[str]) -> Finding:
 
 
 def _still_declared(
-    gave: BySource, wants: BySource, wanted: Mapping[str, tuple[str, ...]], rules: ListRules
+    on_record: BySource, desired: BySource, sources_of: Mapping[str, tuple[str, ...]], rules: ListRules
 ) -> list[Finding]:
     """Tell whoever withdraws an entry and sees it stay where the other copy is."""
-    dropped = {key for source, keys in gave.items() for key in keys - wants[source]}
+    dropped = {key for source, keys in on_record.items() for key in keys - desired[source]}
     return [
         info(
             "still_declared",
@@ -254,7 +259,7 @@ def _still_declared(
             f"It still declares {rules.new_entry(key).label}, which another source has withdrawn.",
             "Withdraw it there too if it should go.",
         )
-        for key in sorted(dropped & wanted.keys(), key=rules.order)
-        for source in wanted[key]
-        if key in gave.get(source, ())
+        for key in sorted(dropped & sources_of.keys(), key=rules.order)
+        for source in sources_of[key]
+        if key in on_record.get(source, ())
     ]

@@ -34,7 +34,7 @@ class Wanted:
     certain: bool
 
 
-def read_sources(case: ListCase) -> Wanted:
+def place_declarations(case: ListCase) -> Wanted:
     machine, rules = case.machine, case.rules
     stored, record_problem = stored_record(rules.port_list, machine)
     items = [item for each in case.declarations for item in each.items or ()]

@@ -29,7 +29,7 @@ def plan_pairs(
 ) -> MachinePlan:
     """`releasing` holds the ids of the reservations that the same plan releases."""
     with_vips = VIPS in target.concerns and not target.key.bastion and vips.in_use
-    if not (with_vips or PAIRS in target.concerns or target.release == "forget"):
+    if not (with_vips or PAIRS in target.concerns or target.release):
         return MachinePlan(skipped=reason_to_skip(machine_of(target, snapshot), target))
     # The cluster's networks come first, because their ports include the machine's own.
     unread = vips.failure if with_vips else None

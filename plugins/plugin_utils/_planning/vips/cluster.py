@@ -48,7 +48,11 @@ class ClusterVips:
     def in_use(self) -> bool:
         """Whether the concern `vips` has anything to look at."""
         cluster, first = self.cluster, self.targets.first
-        if not self.targets.for_vips or cluster.frozen or first.release == "forget":
+        if (
+            not self.targets.for_vips
+            or cluster.frozen
+            or any(each.release == "forget" for each in self.targets.for_vips)
+        ):
             return False
         if self.absent:
             return True
@@ -64,9 +68,9 @@ class ClusterVips:
 
     @once
     def failure(self) -> Finding | None:
-        """Why the cluster's networks are unknown. The members below raise it."""
+        """Why the cluster's networks or CAPO's floating IPs are unknown. The members below raise it."""
         try:
-            _ = self.networks
+            _ = self.networks, self.reserved_floating_ips
         except CapoError as failure:
             return failure.finding
         return None
@@ -97,7 +101,7 @@ class ClusterVips:
         return [self._resolutions[key] for key in dict.fromkeys(map(_options_key, self.targets.for_vips))]
 
     def needs_trace(self, releasing: Collection[str]) -> bool:
-        """Whether only these machines' records would lead a later run to a reservation that is yet to be released."""
+        """True if the VIP sources must stay in the records, so that a later run finds an unreleased reservation."""
         return any(port_id not in releasing for port_id in self._known_only_here)
 
     @once

@@ -17,7 +17,7 @@ from ..._model.resources import Port
 from ..._model.snapshot import NotReadError, Snapshot, plan_each
 from ..._model.steps import Release, ReservationStep, Reserve
 from ..lists.case import reason_to_skip
-from ..lookup import confined, namespace_of
+from ..lookup import namespace_of, plan_or_finding
 from ..pairs.plan import plan_pairs
 from .cluster import ClusterVips
 from .networks import PlannedPorts
@@ -91,8 +91,8 @@ def _plan_machines(vips: ClusterVips, releasing: Collection[str]) -> dict[str, M
 
     def plan(target: Target) -> MachinePlan:
         if target.whole_cluster:
-            return confined(lambda: _plan_whole(vips, target), target, snapshot)
-        return confined(lambda: plan_pairs(target, snapshot, vips, releasing=releasing), target, snapshot)
+            return plan_or_finding(lambda: _plan_whole(vips, target), target, snapshot)
+        return plan_or_finding(lambda: plan_pairs(target, snapshot, vips, releasing=releasing), target, snapshot)
 
     targets = [target for target in vips.targets.targets if target.concerns & {PAIRS, VIPS}]
     return dict(zip((target.name for target in targets), plan_each(plan, targets), strict=True))
@@ -144,7 +144,7 @@ def _unread(vips: ClusterVips, failure: Finding) -> dict[str, tuple[Finding, ...
         told = failure if vips.absent or vips.shows_vips else replace(failure, severity="info")
         return {each.name: (told,) for each in _standing_for_cluster(vips) if not each.key.bastion}
     except CapoError:
-        return {}  # Not even the namespace was read, which each target's own plan says.
+        return {each.name: (failure,) for each in vips.targets.for_vips}  # Not even the namespace was read.
 
 
 def _newer_machines(vips: ClusterVips) -> tuple[MachineKey, ...]:

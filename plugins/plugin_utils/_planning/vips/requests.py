@@ -94,9 +94,7 @@ def _config(cluster: Cluster, options: Options) -> VipConfig:
         message, remedy = "It does not exist, so its VIPs are unknown and none is removed.", "Restore the object."
         raise CapoError("vip_source_missing", cluster, message, f"{remedy} To clean up, use capo_vip's state absent.")
     if key := _misspelt_key(cluster):
-        # The right key may just have been replaced by this one, which must not read as a withdrawal.
-        problem = DeclarationError("This key is not known.", f"Spell it {annotation_keys.VIPS}, or remove it.")
-        raise _invalid(f"{cluster}, annotation {key}", problem)
+        raise _invalid(f"{cluster}, annotation {key}", declarations.misspelt(annotation_keys.VIPS))
     if annotation_keys.VIPS in cluster.annotations:
         subject = f"{cluster}, annotation {annotation_keys.VIPS}"
         return _parsed(subject, parse_config, cluster.annotations[annotation_keys.VIPS])
@@ -111,7 +109,7 @@ def _misspelt_key(cluster: Cluster) -> str | None:
 
 def _parsed(subject: str, parse: Callable[[Any], Parsed], value: Any) -> Parsed:
     if isinstance(value, Unrenderable):
-        raise _invalid(subject, DeclarationError(f"It cannot be rendered: {value.cause}.", "Correct it."))
+        raise _invalid(subject, declarations.unrenderable(value))
     try:
         return parse(value)
     except DeclarationError as problem:
@@ -119,8 +117,7 @@ def _parsed(subject: str, parse: Callable[[Any], Parsed], value: Any) -> Parsed:
 
 
 def _invalid(subject: str, problem: DeclarationError) -> CapoError:
-    remedy = f"{problem.remedy} {declarations.NOTHING_REMOVED}"
-    return CapoError("invalid_declaration", subject, problem.message, remedy)
+    return CapoError.of(declarations.invalid_finding(subject, problem))
 
 
 def _without_needless_refusals(items: list[VipRequest]) -> Iterator[VipRequest]:

@@ -7,7 +7,7 @@ from ..._model.addresses import addresses_in
 from ..._model.machine import FloatingIPRequest, Ref, Registration
 from .chain import Chain, existing
 
-_CLAIM_SUFFIX = "-floating-ip-address"
+CLAIM_SUFFIX = "-floating-ip-address"
 _LONGEST_HOST_NAME = 63
 
 
@@ -52,7 +52,7 @@ def floating_ip_request_of(chain: Chain) -> FloatingIPRequest | None:
         kind = kinds.Kind(pool.get("apiGroup") or "", pool["kind"])
     return FloatingIPRequest(
         pool=Ref(kind, namespace, pool.get("name", "")),
-        claim=Ref(kinds.ADDRESS_CLAIM, namespace, claimant.ref.name + _CLAIM_SUFFIX),
+        claim=Ref(kinds.ADDRESS_CLAIM, namespace, claimant.ref.name + CLAIM_SUFFIX),
         owner=claimant.annotated(),
         created=claimant.created,
     )

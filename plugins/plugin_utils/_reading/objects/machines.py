@@ -25,7 +25,7 @@ from .chain import BASTION_SUFFIX, Chain, Link, existing, follow
 from .listing import CONTROL_PLANE_LABEL, DEPLOYMENT_LABEL, Listing, Objects, owner_named
 
 _TOPOLOGY_LABEL = "topology.cluster.x-k8s.io/deployment-name"
-_CAPO_PAIRS_MARK = "infrastructure.cluster.x-k8s.io/osmt-allowed-address-pairs"
+CAPO_PAIRS_MARK = "infrastructure.cluster.x-k8s.io/osmt-allowed-address-pairs"
 _K0S_CONTROL_PLANE = "K0sControlPlane"
 _MANAGED_GROUP_FIELDS = {
     "control_plane": "controlPlaneSecurityGroup",
@@ -86,7 +86,7 @@ def read_machine(objects: Objects, key: MachineKey) -> Machine | None:
         template=template,
         managed_group=_managed_group(chain, role),
         lacks_network=not status.get("resolved") and _lacks_network(chain, spec),
-        capo_rewrites_pairs=_CAPO_PAIRS_MARK in own.annotations,
+        capo_rewrites_pairs=CAPO_PAIRS_MARK in own.annotations,
         rewritten_ports=_rewritten_ports(chain),
         declarers=tuple(link.annotated() for link in existing(*declarers)),
         missing_parents=tuple(link.ref for link in parents if link.body is None and not link.failure),

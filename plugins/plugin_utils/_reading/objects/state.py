@@ -8,7 +8,7 @@ from ..._model.findings import quoted
 from ..._model.machine import State
 from .chain import Chain, Link, bastion_enabled, existing
 
-_PAUSED = "cluster.x-k8s.io/paused"
+PAUSED = "cluster.x-k8s.io/paused"
 _NOT_IGNORED = ("false", "no", "off", "0", "")
 _LOST_INSTANCE = ("InstanceNotFound", "InstanceDeleted", "InstanceStateError")
 
@@ -31,7 +31,7 @@ def judge(chain: Chain, status: Json, *, has_all_ports: bool) -> tuple[State, st
 def why_frozen(cluster: Link) -> str:
     """Why nothing that belongs to a Cluster may be written; empty if it may. A move is a deletion under pause."""
     chain = Chain(cluster, None, Link(cluster.ref, None))
-    if cluster.at("metadata", "deletionTimestamp") and _PAUSED in cluster.annotations:
+    if cluster.at("metadata", "deletionTimestamp") and PAUSED in cluster.annotations:
         return "Cluster is paused"
     return _paused(chain) or _ignored(chain) or ""
 
@@ -51,7 +51,7 @@ def _paused(chain: Chain) -> str | None:
         return "Cluster is paused"
     # The annotation pauses only the object that bears it.
     for link in existing(*_own(chain)):
-        if _PAUSED in link.annotations:
+        if PAUSED in link.annotations:
             return f"{link.ref.kind.name} is paused"
     return None
 
