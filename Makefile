@@ -1,16 +1,22 @@
 # Every target sets up what it needs, inside this folder.
 
-PYTHON ?= python3
+# Debian builds its Python with optimisations that most others lack, and the lab's services are bound by the CPU.
+PYTHON ?= /usr/bin/python3
 BIN := $(CURDIR)/.venv/bin
 READY := .venv/ready
 export PATH := $(BIN):$(PATH)
+
+# Begins a recipe that needs the lab. A lab that was down before is stopped afterwards.
+RESTORING_LAB = $(BIN)/python -m tests.lab status >/dev/null 2>&1 || trap '$(BIN)/python -m tests.lab down' EXIT;
 
 .PHONY: demo test lint unit integration bench released lab-up lab-down pins
 
 demo: $(READY)  ## Start the lab, seed a cluster and run the playbook on it
 	@$(BIN)/python -m tests.demo
 
-test: lint unit integration  ## Everything that CI runs
+test: $(READY)  ## Everything that CI runs
+	@$(RESTORING_LAB) $(MAKE) --no-print-directory --jobs --output-sync lint unit lab-up && \
+	$(MAKE) --no-print-directory integration
 
 lint: $(READY)
 	$(BIN)/ruff check
@@ -22,9 +28,8 @@ lint: $(READY)
 unit: $(READY)  ## Needs no lab
 	$(BIN)/pytest -q tests/unit
 
-integration: $(READY)  ## ARGS="-k name" picks tests. A lab that was down before is stopped afterwards.
-	@$(BIN)/python -m tests.lab status >/dev/null 2>&1 || trap '$(BIN)/python -m tests.lab down' EXIT; \
-	$(BIN)/python -m tests.lab up && $(BIN)/pytest -q -n 3 --dist loadfile tests/integration $(ARGS)
+integration: $(READY)  ## ARGS="-k name" picks tests
+	@$(RESTORING_LAB) $(BIN)/python -m tests.lab up && $(BIN)/pytest -q -n 4 --dist loadfile tests/integration $(ARGS)
 
 bench: $(READY)  ## ARGS="large_fleet" picks parts. The fleets stay in the lab until lab-down.
 	$(BIN)/python -m tests.bench $(ARGS)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from typing import ClassVar, get_args
 
 from ..plugin_utils._ansible.action import CONNECTION_SPEC
@@ -9,6 +10,10 @@ from ..plugin_utils._ansible.fleet_action import FleetAction
 from ..plugin_utils._engine import Engine
 from ..plugin_utils._model.concerns import LIST_CONCERNS, Concern
 from ..plugin_utils._model.data import Json
+
+# Ansible imports this file in its main process, and then forks a worker for each task and host. Without this call, the
+# garbage collector of every worker walks through all that is imported by now, and so copies those pages of memory.
+gc.freeze()
 
 
 class ActionModule(FleetAction):

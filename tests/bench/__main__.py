@@ -72,12 +72,15 @@ class Bench:
 def nothing_to_change(bench: Bench) -> Iterator[Row]:
     (namespace,) = fleets.with_ports(bench.site, 1)
     project = bench.project([namespace])
-    rival = timed(project, peer.prepare(project, fleets.ports_in(bench.site, namespace))).expecting(CLUSTER_SIZE, 0)
-    for work, command, least in (
+    rows = (
         ("100 machines, all of `reconcile`, nothing to change", RECONCILE, 14),
         ("The same with `capo_list_unchanged: false`", UNLISTED, 20),
-    ):
-        ours = bench.quiet([namespace], command)
+    )
+    # A shared machine's speed drifts, so ours runs both before and after the peer.
+    before = [bench.quiet([namespace], command) for _work, command, _least in rows]
+    rival = timed(project, peer.prepare(project, fleets.ports_in(bench.site, namespace))).expecting(CLUSTER_SIZE, 0)
+    for (work, command, least), earlier in zip(rows, before, strict=True):
+        ours = median([earlier, bench.quiet([namespace], command)])
         ratio = rival.seconds / ours.seconds
         measured = f"{ours.seconds:.1f} s; the peer's pairs {rival.seconds:.1f} s: {ratio:.1f} times faster"
         yield Row(work, measured, f"{least} times", ratio >= least)

@@ -95,7 +95,11 @@ def _command(layout: Layout, server: ApiServer, port: int) -> list[str]:
         "tls-private-key-file": server.folder / "server.key",
         "client-ca-file": server.ca_file,
         "token-auth-file": server.folder / "tokens.csv",
+        # Without these four, each idle server keeps a few hundredths of a core busy, and the lab runs eight.
         "enable-priority-and-fairness": "false",
+        "watch-cache": "false",
+        "feature-gates": "SizeBasedListCostEstimate=false",
+        "etcd-count-metric-poll-period": "0",
         "authorization-mode": "RBAC",
         "service-account-issuer": server.url,
         "service-account-key-file": server.folder / "service-accounts.key",

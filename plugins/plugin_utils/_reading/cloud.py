@@ -15,6 +15,8 @@ from .answers import Answers, FactReader, one_by_one
 
 Resource = TypeVar("Resource")
 
+#: These ids share a URL with a chunk of addresses.
+_NETWORKS_PER_REQUEST = 20
 _ROUTER_INTERFACES = (
     "network:router_interface",
     "network:router_interface_distributed",
@@ -32,7 +34,7 @@ def _matching(wanted: Sequence[Fact[Any]], name: str, found: Iterable[Resource],
     return [(fact, tuple(by_value.get(getattr(fact, name), ()))) for fact in wanted]
 
 
-def _ports(neutron: Neutron, key: str, values: Iterable[str], **also: str) -> list[Port]:
+def _ports(neutron: Neutron, key: str, values: Iterable[str], **also: Sequence[str]) -> list[Port]:
     return [Port.of(raw) for raw in neutron.find("ports", key, values, Port.FIELDS, **also)]
 
 
@@ -58,10 +60,16 @@ def _ports_described(neutron: Neutron, wanted: Sequence[facts.PortsDescribed]) -
 
 
 def _ports_at_addresses(neutron: Neutron, wanted: Sequence[facts.PortsAtAddress]) -> Answers:
-    for network_id, own in grouped(wanted, lambda fact: fact.network_id).items():
-        ports = _ports(neutron, "fixed_ips", (f"ip_address={fact.address}" for fact in own), network_id=network_id)
-        here = {port.id: port for port in ports if port.network_id == network_id}.values()
-        yield from ((fact, tuple(port for port in here if fact.address in port.addresses)) for fact in own)
+    by_network = grouped(wanted, lambda fact: fact.network_id)
+    networks = sorted(by_network)
+    for start in range(0, len(networks), _NETWORKS_PER_REQUEST):
+        some = networks[start : start + _NETWORKS_PER_REQUEST]
+        asked = [fact for network_id in some for fact in by_network[network_id]]
+        ports = _ports(neutron, "fixed_ips", (f"ip_address={fact.address}" for fact in asked), network_id=some)
+        holders = {(port.network_id, address): port for port in ports for address in port.addresses}
+        for fact in asked:
+            holder = holders.get((fact.network_id, fact.address))
+            yield fact, (holder,) if holder else ()
 
 
 def _neutron_itself(neutron: Neutron, wanted: Sequence[facts.NeutronItself]) -> Answers:
@@ -111,7 +119,7 @@ def _extra_routes(neutron: Neutron, wanted: Sequence[facts.ExtraRoutes]) -> Answ
 
 def _gateways(neutron: Neutron, wanted: Sequence[facts.Gateways]) -> Answers:
     interfaces = {
-        fact: _ports(neutron, "device_owner", _ROUTER_INTERFACES, network_id=fact.network_id) for fact in wanted
+        fact: _ports(neutron, "device_owner", _ROUTER_INTERFACES, network_id=[fact.network_id]) for fact in wanted
     }
     router_ids = (port.device_id for ports in interfaces.values() for port in ports)
     routers = neutron.find("routers", "id", router_ids, ("id", "external_gateway_info"))

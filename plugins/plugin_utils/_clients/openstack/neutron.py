@@ -50,15 +50,16 @@ class Neutron:
     def extensions(self) -> frozenset[str]:
         return self._extensions(None)
 
-    def find(self, resource: str, key: str, values: Iterable[str], fields: Sequence[str], **also: str) -> list[Json]:
+    def find(
+        self, resource: str, key: str, values: Iterable[str], fields: Sequence[str], **also: Sequence[str]
+    ) -> list[Json]:
         """The resources whose `key` is one of `values`. With no value there is no request: it would list them all."""
         wanted = sorted({value for value in values if value})
-        common = [*also.items(), *(("fields", name) for name in fields)]
         found: list[Json] = []
         size = _CHUNK
         while wanted:
             try:
-                found += self._pages(resource, urlencode([*((key, value) for value in wanted[:size]), *common]))
+                found += self._pages(resource, urlencode({key: wanted[:size], **also, "fields": fields}, doseq=True))
             except NeutronError as failure:
                 if failure.status not in _URL_TOO_LONG or size == 1:
                     raise
@@ -68,7 +69,7 @@ class Neutron:
         return found
 
     def list_all(self, resource: str, fields: Sequence[str]) -> list[Json]:
-        return self._pages(resource, urlencode([("fields", name) for name in fields]))
+        return self._pages(resource, urlencode({"fields": fields}, doseq=True))
 
     def ports(self, ids: Iterable[str]) -> dict[str, Port]:
         return {raw["id"]: Port.of(raw) for raw in self.find("ports", "id", ids, Port.FIELDS)}
