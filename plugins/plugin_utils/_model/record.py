@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 VERSION = 1
@@ -80,6 +81,7 @@ def encode(record: Record) -> str | None:
     return json.dumps({"version": VERSION, "ports": ports}, sort_keys=True, separators=(",", ":")) if ports else None
 
 
+@cache  # Before each write, the records of the whole cluster are searched for VIPs.
 def decode(text: str | None, is_key: Callable[[str], bool]) -> Record:
     if text is None:
         return {}

@@ -127,6 +127,9 @@ def _load(loaded: Any, options: Json, folder: str) -> tuple[Context, Json]:
     provider = copy.deepcopy(credential.get("auth-provider"))
     document = kubeconfig.document_of(context.cluster, {key: credential[key] for key in credential.keys() - {"exec"}})
     config.load_kube_config_from_dict(document, client_configuration=loaded, temp_file_path=folder)
+    if not provider:
+        # Only a provider's token is ever renewed, but the hook would load the whole configuration for each request.
+        loaded.refresh_api_key_hook = None
     if provider and not (loaded.api_key.get("BearerToken", "").split()[1:] or loaded.cert_file):
         raise KubeconfigError(f"its auth-provider {quoted(provider.get('name'))} failed to give a token")
     # The library has put a refreshed token into the provider's mapping, which is part of the source's document.
