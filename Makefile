@@ -26,7 +26,7 @@ lint: $(READY)
 	$(BIN)/python -m tests.harness.lint
 
 unit: $(READY)  ## Needs no lab
-	$(BIN)/pytest -q tests/unit
+	$(BIN)/pytest -q -n 2 tests/unit
 
 integration: $(READY)  ## ARGS="-k name" picks tests
 	@$(RESTORING_LAB) $(BIN)/python -m tests.lab up && $(BIN)/pytest -q -n 4 --dist loadfile tests/integration $(ARGS)

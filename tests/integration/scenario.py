@@ -118,7 +118,7 @@ class Scenario:
             world = World(site, ansible, cloud, kube, cleanup)
             Case("shared", world).cluster()
             cases = {name: Case(name, world) for name in self._cases}
-            running = {name: _then_quiet(cases[name], *steps) for name, steps in self._cases.items()}
+            running = {name: then_quiet(cases[name], *steps) for name, steps in self._cases.items()}
             run, served, asked = None, list(running), {}
             while True:
                 for name in served:
@@ -142,7 +142,7 @@ class Scenario:
                 run = ansible.reconcile("--diff", *((*arguments, "--limit", limit) if arguments else ()), fails=None)
 
 
-def _then_quiet(case, function, *arguments):
+def then_quiet(case, function, *arguments):
     yield from function(case, *arguments)
     if case.settles:
         run = yield

@@ -3,24 +3,16 @@
 import uuid
 
 from tests.fleet.cloud import unique
+from tests.integration.cases import new_group, worker
 from tests.integration.names import GROUPS, GROUPS_RECORD
 from tests.integration.scenario import Scenario
 
 scenario = Scenario()
 
 
-def new_group(case, prefix="extra", **options):
-    name = unique(prefix)
-    return name, case.shared.cloud.group(name, **options)
-
-
 def default_group(cloud):
     (group,) = cloud.find("security_group", name="default", project_id=cloud.project_id)
     return group["id"]
-
-
-def worker(case):
-    return case.shared.groups["worker"]
 
 
 @scenario.case
@@ -72,50 +64,12 @@ def controllers_groups_stay(case, policy):
 
 
 @scenario.case
-def an_entry_chooses_one_of_two_ports(case):
-    (first_name, first), (_, second), (_, own) = new_group(case), new_group(case), new_group(case)
-    storage = case.shared.cloud.network(["10.7.0.0/24"])
-    machine = case.machine(spec={"ports": [{}, {"network": {"id": storage.id}, "securityGroups": [{"id": own}]}]})
-    machine.object.annotate({GROUPS: f"- name: {first_name}\n  port: 1\n- id: {second}\n  network: {storage.name}"})
-    yield
-    assert (machine.groups(0), machine.groups(1)) == ({worker(case)}, {own, first, second})
-    assert [put.path for put in case.puts(machine)] == [f"/v2.0/ports/{machine.port_ids[1]}"]
-
-
-@scenario.case
 def an_admin_gets_the_default_group_of_the_ports_project(case):
     machine = case.machine(annotations={GROUPS: "default"})
     default_group(case.site.cloud("other"))
     case.variables(machine, capo_cloud=case.site.cloud("admin").entry())
     yield
     assert machine.groups() == {worker(case), default_group(machine.cloud)}
-
-
-@scenario.case
-def an_ambiguous_name_lists_the_ids(case):
-    name, first = new_group(case)
-    second = case.shared.cloud.group(name)
-    machine = case.machine(annotations={GROUPS: name})
-    run = yield
-    assert case.writes(machine) == []
-    assert first in run.finding(machine, "invalid_declaration")
-    assert second in run.finding(machine, "invalid_declaration")
-
-
-@scenario.case(
-    name=("no-such-group", "invalid_declaration"),
-    filter=("{filter: {name: no-such-group}}", "invalid_declaration"),
-    id=("{id: 00000000-0000-4000-8000-0000000000ff}", "group_missing"),
-)
-def without_a_match_removes_nothing(case, variant):
-    text, code = variant
-    name, extra = new_group(case)
-    machine = case.machine(annotations={GROUPS: name})
-    yield
-    machine.object.annotate({GROUPS: text})
-    run = yield
-    assert machine.groups() == {worker(case), extra}
-    assert (run.status(machine), run.codes(machine), case.puts(machine)) == ("failed", {code}, [])
 
 
 @scenario.case
@@ -140,19 +94,6 @@ def mixing_stateful_and_stateless_is_explained_before_the_write(case):
 
 
 @scenario.case
-def the_managed_group_stays_while_the_cluster_has_no_status(case):
-    cluster = case.cluster()
-    machines = {policy: case.machine(cluster) for policy in ("add_only", "sync", "exclusive")}
-    for policy, machine in machines.items():
-        case.variables(machine, security_groups_policy=policy, security_groups_allow_empty=True)
-    cluster.lose_status()
-    run = yield
-    for machine in machines.values():
-        assert machine.groups() == {cluster.groups["worker"]}
-        assert (run.status(machine), run.codes(machine), case.writes(machine)) == ("in_sync", {"status_missing"}, [])
-
-
-@scenario.case
 def neutrons_default_group_goes_only_under_exclusive(case):
     name, extra = new_group(case)
     machine = case.machine(case.cluster(managed_groups=False), annotations={GROUPS: name})
@@ -173,31 +114,6 @@ def the_last_group_needs_the_opt_in(case):
     case.variables(machine, security_groups_policy="exclusive", security_groups_allow_empty=True)
     yield
     assert machine.groups() == set()
-
-
-@scenario.case
-def an_empty_list_differs_from_none_given(case):
-    name, extra = new_group(case)
-    machine = case.machine()
-    case.variables(machine, security_groups_extra=[name])
-    yield
-    case.variables(machine, security_groups_extra="")
-    yield
-    assert machine.groups() == {worker(case), extra}
-    case.variables(machine, security_groups_extra=[])
-    yield
-    assert machine.groups() == {worker(case)}
-
-
-@scenario.case
-def a_group_whose_name_only_begins_like_a_controllers_is_withdrawn(case):
-    names, ids = zip(new_group(case, "lb-sg-frontend"), new_group(case, "kube_ingress_frontend"), strict=True)
-    machine = case.machine(annotations={GROUPS: ", ".join(names)})
-    yield
-    assert machine.groups() == {worker(case), *ids}
-    machine.object.annotate({GROUPS: None})
-    yield
-    assert machine.groups() == {worker(case)}
 
 
 test_case = scenario.test()

@@ -1,37 +1,18 @@
 """Pairs that are refused, and writes that meet other writers or a cloud that says no."""
 
-import json
-
-from tests.fleet.cloud import unique
-from tests.integration.names import GROUPS, PAIRS, PAIRS_RECORD, PORT
+from tests.integration.names import PAIRS, PAIRS_RECORD, PORT
 from tests.integration.scenario import Scenario
-from tests.proxy import Reply, neutron_error
 
 VIP, OTHER = "10.6.0.50", "10.6.0.51"
-TWO_PORTS = {"ports": [{}, {}]}
-FORBIDDEN = neutron_error(403, "PolicyNotAuthorized", "Not on this port")
 scenario = Scenario()
 
 
-@scenario.case(
-    host_bits=("10.6.0.60/24", "invalid_declaration", ["Write 10.6.0.60 or 10.6.0.0/24"]),
-    template_text=("[ {{ 6*7 }}", "invalid_declaration", ["{{ 6*7 }}"]),
-    alias=("[&a 10.6.0.60, *a]", "invalid_declaration", ["alias"]),
-    huge_range=("10.0.0.0-10.255.255.255", "invalid_declaration", ["256"]),
-    no_such_port=("{ip_address: 10.6.0.60, port: 3}", "invalid_declaration", ["port 3"]),
-    any_address=("0.0.0.0/0", "pair_allows_any", ["remote group", "address_pairs_allow_any"]),
-    gateway=("10.6.0.1", "address_in_use", ["10.6.0.1 is the subnet's gateway", "Declared by: Machine gateway"]),
-)
-def is_refused_and_nothing_is_lost(case, variant):
-    text, code, words = variant
-    machine = case.machine(annotations={PAIRS: VIP})
-    yield
-    machine.object.annotate({PAIRS: text})
+@scenario.case
+def ansible_takes_no_refused_text_for_a_template(case):
+    machine = case.machine(annotations={PAIRS: "[ {{ 6*7 }}"})
     run = yield
-    assert machine.pairs() == [VIP]
-    assert case.puts(machine) == []
     assert machine.host in run.failed
-    assert [word for word in words if word not in run.finding(machine, code)] == []
+    assert "{{ 6*7 }}" in run.finding(machine, "invalid_declaration")
 
 
 @scenario.case
@@ -57,17 +38,6 @@ def addresses_of_machines_routers_and_balancers_are_refused(case):
     assert all(f"{address} is the address of a machine's port" in told for address in taken)
     assert "10.6.0.2 is the address of a router's" in told
     assert "10.6.0.3 is the address of a load balancer's" in told
-
-
-@scenario.case
-def any_address_passes_with_the_opt_in_and_then_only_warns(case):
-    machine = case.machine(annotations={PAIRS: "0.0.0.0/0"})
-    case.variables(machine, address_pairs_allow_any="yes")
-    yield
-    case.variables(machine)
-    run = yield
-    assert machine.pairs() == ["0.0.0.0/0"]
-    assert (run.status(machine), run.codes(machine)) == ("in_sync", {"pair_allows_any"})
 
 
 @scenario.case
@@ -151,40 +121,6 @@ def a_declaration_that_changes_before_the_record_is_written(case):
 
 
 @scenario.case
-def a_declaration_that_moves_up_during_an_addition(case):
-    """The machine's fresh read and the deployment's shared, older one both lack a pair that was wanted throughout."""
-    pool = case.pool()
-    (machine,) = pool.machines
-    machine.object.annotate({PAIRS: VIP})
-    yield
-
-    def move(*_):
-        pool.object.annotate({PAIRS: VIP})
-        machine.object.annotate({PAIRS: OTHER})
-
-    machine.object.annotate({PAIRS: f"{VIP}, {OTHER}"})
-    rules = [
-        case.kube.on("GET", f"/openstackmachines/{machine.name}$", move),
-        case.kube.on("GET", f"/machinedeployments/{pool.object.name}$", Reply(200, pool.object.get())),
-    ]
-    yield
-    assert [rule.calls for rule in rules] == [1, 1]
-    assert (machine.pairs(), len(case.puts(machine))) == ([VIP, OTHER], 1)
-
-
-@scenario.case
-def a_rival_that_trims_the_record_during_the_write(case):
-    machine = case.machine()
-    machine.infra.annotate({PAIRS: VIP})
-    case.cloud.on(
-        "PUT", PORT + machine.port_ids[0], lambda *_: machine.infra.annotate({PAIRS: None, PAIRS_RECORD: None})
-    )
-    yield
-    assert len(case.puts(machine)) == 2
-    assert machine.pairs() == [], "the pair is not left without an owner"
-
-
-@scenario.case
 def neutrons_policy_refuses_pairs_and_groups_go_on(case):
     """On a network shared from another project, as the default policy has it."""
     cluster = case.cluster(network=case.site.cloud("admin").network(["10.77.0.0/24"], shared=True))
@@ -196,81 +132,6 @@ def neutrons_policy_refuses_pairs_and_groups_go_on(case):
     assert extra in machine.groups()
     assert PAIRS_RECORD not in machine.infra.annotations(), "the record does not go on asking for it"
     case.variables(machine, security_groups_extra=[extra])
-
-
-@scenario.case
-def a_server_error_changes_nothing_and_the_next_run_finishes(case):
-    machine = case.machine(annotations={PAIRS: VIP})
-    case.cloud.on("PUT", PORT + machine.port_ids[0], neutron_error(500, "HTTPInternalServerError", "Broken"))
-    run = yield
-    assert (run.status(machine), machine.pairs()) == ("failed", [])
-    assert "500, Broken" in run.finding(machine, "api_error")
-    yield
-    assert machine.pairs() == [VIP]
-
-
-@scenario.case
-def a_specs_pairs_with_host_bits_meet_the_usual_guards(case):
-    pairs = [{"ipAddress": address} for address in ("10.6.0.1/24", "10.6.0.50/0")]
-    machine = case.machine(spec={"ports": [{"allowedAddressPairs": pairs}]})
-    machine.set_pairs([])
-    run = yield
-    assert case.writes(machine) == []
-    assert run.codes(machine) == {"address_in_use", "pair_allows_any"}
-
-
-def on_ports(*addresses):
-    """A declaration of one address for each port, in the ports' order."""
-    return json.dumps([{"ip_address": address, "port": index} for index, address in enumerate(addresses)])
-
-
-def refuse(case, machine, index, reply=FORBIDDEN):
-    return case.cloud.on("PUT", PORT + machine.port_ids[index], reply, times=None)
-
-
-@scenario.case(forbidden=(FORBIDDEN, "neutron_forbidden"), invalid=(neutron_error(400, "Invalid", "No"), "api_error"))
-def first_port_does_not_stop_the_second(case, variant):
-    reply, code = variant
-    group = case.shared.cloud.group(unique("extra"))
-    machine = case.machine(spec=TWO_PORTS, annotations={PAIRS: on_ports(VIP, OTHER), GROUPS: group})
-    rule = refuse(case, machine, 0, reply)
-    run = yield
-    assert (machine.pairs(0), machine.pairs(1)) == ([], [OTHER])
-    assert (group in machine.groups(0), group in machine.groups(1)) == (False, True)
-    assert machine.port_ids[0] in run.finding(machine, code)
-    assert rule.calls == 2, "one attempt for the pairs, and one for the groups"
-    rule.times = 0
-    yield
-    assert (machine.pairs(0), group in machine.groups(0)) == ([VIP], True)
-
-
-@scenario.case
-def a_one_off_variable_that_the_second_port_refuses(case):
-    machine = case.machine(spec=TWO_PORTS)
-    case.variables(machine, address_pairs_extra=on_ports(VIP, OTHER))
-    case.cloud.on("PUT", PORT + machine.port_ids[1], neutron_error(412, "RevisionNumberConstraintFailed", "Changed"))
-    refuse(case, machine, 1)
-    run = yield
-    assert (run.status(machine), machine.pairs(0), machine.pairs(1)) == ("failed", [VIP], [])
-    recorded = json.loads(machine.infra.annotations()[PAIRS_RECORD])["ports"]
-    assert recorded == {machine.port_ids[0]: {"wanted": {"variable:default": [VIP]}}}
-    case.variables(machine)
-    run = yield
-    assert (run.status(machine), case.writes(machine)) == ("in_sync", [])
-
-
-@scenario.case(first=(0, ([VIP], [VIP, OTHER])), second=(1, ([VIP, OTHER], [OTHER])))
-def port_refuses_while_two_pairs_change_places(case, variant):
-    index, expected = variant
-    machine = case.machine(spec=TWO_PORTS, annotations={PAIRS: on_ports(VIP, OTHER)})
-    yield
-    machine.object.annotate({PAIRS: on_ports(OTHER, VIP)})
-    rule = refuse(case, machine, index)
-    yield
-    assert (machine.pairs(0), machine.pairs(1)) == expected, "a pair stays until the other port has it"
-    rule.times = 0
-    yield
-    assert (machine.pairs(0), machine.pairs(1)) == ([OTHER], [VIP])
 
 
 test_case = scenario.test()

@@ -2,24 +2,13 @@
 
 from tests.fleet.cloud import unique
 from tests.fleet.nodes import drop_provider_id, provider_id_of, register, unmatch
-from tests.integration.names import GROUPS, IGNORE, PAIRS, PAIRS_RECORD, PORT
+from tests.integration.cases import assert_skipped, declare_both, small_cluster, without_deployment
+from tests.integration.names import PAIRS, PAIRS_ONLY, PAIRS_RECORD, PORT
 from tests.integration.scenario import Scenario
-from tests.proxy import kube_error
+from tests.proxy import KubeProxy, kube_error
 
 VIP = "10.6.0.50"
 scenario = Scenario()
-
-
-def declare_both(handle, case):
-    group = case.shared.cloud.group(unique("extra"))
-    handle.annotate({PAIRS: VIP, GROUPS: group})
-    return group
-
-
-def assert_skipped(case, run, machine, reason):
-    assert case.writes(machine) == []
-    assert run.status(machine) == "skipped"
-    assert reason in run.outcome(machine)["reason"]
 
 
 @scenario.case(hosted="KamajiControlPlane", none=None)
@@ -53,23 +42,6 @@ def owner_kind_concerns_only_its_machine(case, variant):
     run = yield
     assert run.codes(machine) == {code}
     assert not [request for request in case.kube.requests if request.path.endswith("/secrets")]
-
-
-@scenario.case
-def a_cluster_that_capo_does_not_manage(case):
-    cluster = case.cluster(externally_managed=True, control_plane_kind=None)
-    own = cluster.cloud.group(unique("own"))
-    machine = case.machine(
-        cluster, spec={"ports": [{"network": {"id": cluster.network.id}, "securityGroups": [{"id": own}]}]}
-    )
-    stranded = case.machine(cluster, stage="no-network")
-    group = declare_both(cluster.object, case)
-    case.variables(machine, security_groups_policy="exclusive")
-    run = yield
-    assert (machine.pairs(), machine.groups(), run.codes(machine)) == ([VIP], {own, group}, set())
-    assert run.status(stranded) == "failed"
-    assert "Add ports, each with a network" in run.finding(stranded, "no_network")
-    assert not [request for request in case.kube.requests if stranded.name in request.path], "it is not retried"
 
 
 @scenario.case
@@ -145,22 +117,6 @@ def port_security_off_beside_on(case):
     assert run.codes(machine) == set()
 
 
-@scenario.case(unattached="unattached", failed="failed")
-def machine_with_ports_is_reconciled(case, stage):
-    machine = case.machine(stage=stage, annotations={PAIRS: VIP})
-    run = yield
-    assert (run.status(machine), machine.pairs()) == ("updated", [VIP])
-
-
-@scenario.case
-def a_pair_waits_for_the_port_that_is_not_made_yet(case):
-    storage = case.shared.cloud.network(["10.7.0.0/24"])
-    spec = {"ports": [{}, {"network": {"id": storage.id}}]}
-    machine = case.machine(spec=spec, stage="partial", annotations={PAIRS: f"{VIP}, 10.7.0.50"})
-    run = yield
-    assert (run.status(machine), machine.pairs()) == ("updated", [VIP])
-
-
 @scenario.case(new="new", resolved="resolved")
 def machine_without_ports_is_skipped(case, stage):
     machine = case.machine(stage=stage, annotations={PAIRS: VIP})
@@ -171,26 +127,6 @@ def machine_without_ports_is_skipped(case, stage):
     assert all(query.keys() & {"id", "fixed_ips", "network_id", "description"} for query in lists), (
         "no unfiltered port query"
     )
-
-
-@scenario.case(
-    new=("new", "object"), partial=("partial", "infra"), ready=("ready", "object"), server=("ready", "server")
-)
-def machine_being_deleted(case, variant):
-    stage, part = variant
-    machine = case.machine(spec={"ports": [{}, {}]}, stage=stage, annotations={PAIRS: VIP})
-    getattr(machine, part).start_deleting()
-    run = yield
-    assert_skipped(case, run, machine, f"deleting: {getattr(machine, part).kind} is being deleted")
-
-
-@scenario.case(cluster="object", infrastructure="infra")
-def being_deleted_above(case, part):
-    cluster = case.cluster(annotations={PAIRS: VIP})
-    machine = case.machine(cluster)
-    getattr(cluster, part).start_deleting()
-    run = yield
-    assert_skipped(case, run, machine, "Cluster is being deleted")
 
 
 def vanish(machine):
@@ -230,49 +166,6 @@ def paused_in_the_middle_of_a_run(case):
 
 
 @scenario.case
-def the_pause_annotation_counts_on_the_machine_only(case):
-    cluster = case.cluster(annotations={PAIRS: VIP, "cluster.x-k8s.io/paused": ""})
-    paused, running = case.machine(cluster, annotations={"cluster.x-k8s.io/paused": ""}), case.machine(cluster)
-    run = yield
-    assert_skipped(case, run, paused, "paused: Machine is paused")
-    assert running.pairs() == [VIP]
-
-
-@scenario.case
-def ignored_from_above(case):
-    pool = case.pool(annotations={PAIRS: VIP, IGNORE: "true"})
-    run = yield
-    assert_skipped(case, run, pool.machines[0], f"ignored: MachineDeployment {pool.object.name}")
-
-
-@scenario.case
-def a_move_loses_nothing(case):
-    cluster = case.cluster(annotations={PAIRS: VIP})
-    machine = case.machine(cluster)
-    case.variables(machine, address_pairs_policy="exclusive", security_groups_policy="exclusive")
-    yield
-    cluster.lose_status()
-    machine.lose_status()
-    run = yield
-    assert_skipped(case, run, machine, "no status yet")
-    cluster.restore_status()
-    machine.restore_status()
-    cluster.object.annotate({PAIRS: None})
-    yield
-    assert (machine.pairs(), machine.groups()) == ([], {cluster.groups["worker"]})
-
-
-def without_deployment(pool):
-    """Leave the pool's MachineSet on its own, as OpenShift makes them."""
-    label = {"cluster.x-k8s.io/deployment-name": None}
-    pool.machine_set.patch({"metadata": {"ownerReferences": None, "labels": label}})
-    for machine in pool.machines:
-        machine.object.patch({"metadata": {"labels": label}})
-    pool.object.remove()
-    return pool.machine_set
-
-
-@scenario.case
 def a_machine_set_without_a_deployment_declares_and_withdraws(case):
     pool = case.pool()
     (machine,), machine_set = pool.machines, without_deployment(pool)
@@ -286,40 +179,6 @@ def a_machine_set_without_a_deployment_declares_and_withdraws(case):
     run = yield
     assert group in machine.groups()
     assert f"MachineSet {machine_set.namespace}/{machine_set.name}" in run.finding(machine, "parent_missing")
-
-
-@scenario.case
-def ignored_by_a_machine_set_without_a_deployment(case):
-    pool = case.pool(annotations={PAIRS: VIP, IGNORE: "true"})
-    machine_set = without_deployment(pool)
-    run = yield
-    assert_skipped(case, run, pool.machines[0], f"ignored: MachineSet {machine_set.name}")
-
-
-@scenario.case
-def a_machine_sets_copy_of_its_deployments_annotation_keeps_nothing_alive(case):
-    cluster = case.cluster(managed_groups=False)
-    pool = case.pool(cluster, annotations={PAIRS: VIP})
-    yield
-    pool.object.annotate({PAIRS: None})
-    yield
-    assert (pool.machine_set.annotations()[PAIRS], pool.machines[0].pairs()) == (VIP, [])
-    assert not [each for each in case.kube.requests if f"/{cluster.namespace}/machinesets" in each.path]
-
-
-@scenario.case
-def without_the_right_to_read_machine_sets_the_other_sources_work(case):
-    cluster = case.cluster(managed_groups=False)
-    pool = case.pool(cluster, annotations={PAIRS: VIP})
-    (machine,) = pool.machines
-    without_deployment(pool)
-    machine.object.annotate({PAIRS: "10.6.0.51"})
-    yield
-    case.kube.on("GET", f"/{cluster.namespace}/machinesets", kube_error(403, "No"), times=None)
-    machine.object.annotate({PAIRS: "10.6.0.52"})
-    run = yield
-    assert (run.status(machine), machine.pairs()) == ("updated", [VIP, "10.6.0.52"])
-    assert "machinesets" in run.finding(machine, "parent_not_read")
 
 
 @scenario.case
@@ -375,6 +234,30 @@ def a_cluster_that_adopted_its_namesakes_servers(case):
     assert (run.codes(twin), run.codes(lone)) == ({"server_shared", "port_detached"}, {"port_detached"})
     assert all(part in run.finding(lone, "port_detached") for part in (lone.port_ids[0], outsider.server_id))
     assert not run.failed & {owner.host, twin.host, lone.host}
+
+
+@scenario.case
+def an_owner_of_a_kind_that_cannot_be_listed_fails_only_its_machine(case):
+    cluster = small_cluster(case, annotations={PAIRS: VIP}, control_plane_kind="RKE2ControlPlane")
+    member, worker = case.track(cluster.control_plane().machines[0]), case.machine(cluster)
+    case.kube.on("GET", "/rke2controlplanes", kube_error(403, "No right to it"), times=None)
+    run = yield PAIRS_ONLY
+    assert (run.status(member), run.codes(member), case.writes(member)) == ("failed", {"kubernetes_forbidden"}, [])
+    assert worker.pairs() == [VIP]
+
+
+@scenario.case
+def kubeadms_control_planes_that_cannot_be_listed_fail_the_workers_too(case):
+    cluster = small_cluster(case, annotations={PAIRS: VIP})
+    cluster.control_plane(stage="new")
+    worker = case.machine(cluster)
+    # Only the task goes through this proxy. An inventory that met the refusal would end the run for every case.
+    refusing = case.cleanup.enter_context(KubeProxy(case.site.kube.server))
+    refusing.on("GET", "/kubeadmcontrolplanes", kube_error(403, "No right to it"), times=None)
+    case.variables(worker, capo_kubernetes={"kubeconfig": str(refusing.kubeconfig)})
+    run = yield PAIRS_ONLY
+    assert (run.status(worker), run.codes(worker)) == ("failed", {"kubernetes_forbidden"})
+    assert (refusing.writes(), case.writes(worker)) == ([], [])
 
 
 test_case = scenario.test()

@@ -95,9 +95,8 @@ def _command(layout: Layout, server: ApiServer, port: int) -> list[str]:
         "tls-private-key-file": server.folder / "server.key",
         "client-ca-file": server.ca_file,
         "token-auth-file": server.folder / "tokens.csv",
-        # Without these four, each idle server keeps a few hundredths of a core busy, and the lab runs eight.
+        # These three stop bookkeeping that costs CPU even on an idle server, and the lab runs seven of them.
         "enable-priority-and-fairness": "false",
-        "watch-cache": "false",
         "feature-gates": "SizeBasedListCostEstimate=false",
         "etcd-count-metric-poll-period": "0",
         "authorization-mode": "RBAC",

@@ -53,13 +53,16 @@ class Runner:
         modes = zip_longest(_targets(machines, concerns, options), release)
         targets = (replace(target, release=mode, vips_absent=mode == "remove") for target, mode in modes)
         request = Request(tuple(targets), max_removals=bounds)
+        return self.carry_out(request, check_mode=check_mode)
+
+    def carry_out(self, request, *, check_mode=False):
         return self._engine().reconcile(request, lambda *_progress: None, check_mode=check_mode)
 
     def audit(self, machines, **options):
         return self._engine().audit(Request(_targets(machines, ALL_CONCERNS, options)), Questions())
 
     def send(self, service, method, path, body=None, query=None, headers=None):
-        request, site = Sent(service, method, path, body), self._site
+        request = Sent(service, method, path, body)
         if self._killed:
             raise Killed
         try:
@@ -68,12 +71,14 @@ class Runner:
             self._killed = True
             raise
         self.requests.append(request)
-        server = {"management": site.kube.rest, "workload": site.workload.rest, "neutron": site.cloud().neutron}[
-            service
-        ]
         sent = json.loads(json.dumps(body))
-        status, reply = (refusal, {}) if refusal else server.handle(method, path, sent, query or {}, headers or {})
+        status, reply = (
+            (refusal, {}) if refusal else self.deliver(service, method, path, sent, query or {}, headers or {})
+        )
         return Reply(status, json.dumps(reply).encode())
+
+    def deliver(self, service, *request):
+        return self._site.server(service).handle(*request)
 
     def _engine(self):
         connections = Connections()
@@ -86,11 +91,15 @@ class Runner:
         return Engine(connections)
 
 
+def key_of(machine):
+    return MachineKey(machine.cluster.namespace, machine.name, bastion=machine.object is machine.infra)
+
+
 def _targets(machines, concerns, options):
     return tuple(
         Target(
             each.host,
-            MachineKey(each.cluster.namespace, each.name),
+            key_of(each),
             each.cluster.name,
             frozenset(concerns),
             Options(**options),

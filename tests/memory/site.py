@@ -25,6 +25,9 @@ class MemorySite(Site):
     def cloud(self, name="tenant"):
         return self._cloud
 
+    def server(self, service):
+        return {"management": self.kube.rest, "workload": self.workload.rest, "neutron": self._cloud.neutron}[service]
+
 
 class _MemoryKube(Kube):
     def __init__(self, kinds):

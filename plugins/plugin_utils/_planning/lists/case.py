@@ -41,6 +41,8 @@ NO_WRITES = EarlierWrites()
 
 @dataclass(frozen=True)
 class ListCase:
+    """The input of `plan_list`: one list, such as the pairs, of one machine, with all that is declared for it."""
+
     target: Target
     machine: Machine
     rules: ListRules

@@ -3,15 +3,14 @@
 import json
 import time
 
-from tests.fleet.cloud import unique
+from tests.integration.cases import small_cluster
 from tests.integration.names import PAIRS, PAIRS_ONLY, PAIRS_RECORD, VIPS, VIPS_ONLY
-from tests.integration.scenario import Scenario
-from tests.proxy import KubeProxy, kube_error, neutron_error
+from tests.memory.scenario import MemoryScenario
+from tests.proxy import neutron_error
 
 ADDRESS = "10.6.0.50"
 PAUSED = {"cluster.x-k8s.io/paused": ""}
-ONE_BY_ONE = (*PAIRS_ONLY, "-e", "capo_concurrency=1")
-scenario = Scenario()
+scenario = MemoryScenario()
 
 
 def holding(machine, pairs, record):
@@ -25,14 +24,6 @@ def holding(machine, pairs, record):
 
 def record_of(machine):
     return machine.infra.annotations().get(PAIRS_RECORD)
-
-
-def small_cluster(case, *, own_network=False, **options):
-    """A cluster in the shared one's namespace, since every further namespace slows each run down."""
-    network = None if own_network else case.shared.network
-    return case.cluster(
-        name=unique("elm"), namespace=case.shared.namespace, network=network, managed_groups=False, **options
-    )
 
 
 @scenario.case(
@@ -122,30 +113,6 @@ def control_plane_of_a_machine_that_lost_its_owner(case, codes):
 
 
 @scenario.case
-def an_owner_of_a_kind_that_cannot_be_listed_fails_only_its_machine(case):
-    cluster = small_cluster(case, annotations={PAIRS: ADDRESS}, control_plane_kind="RKE2ControlPlane")
-    member, worker = case.track(cluster.control_plane().machines[0]), case.machine(cluster)
-    case.kube.on("GET", "/rke2controlplanes", kube_error(403, "No right to it"), times=None)
-    run = yield PAIRS_ONLY
-    assert (run.status(member), run.codes(member), case.writes(member)) == ("failed", {"kubernetes_forbidden"}, [])
-    assert worker.pairs() == [ADDRESS]
-
-
-@scenario.case
-def kubeadms_control_planes_that_cannot_be_listed_fail_the_workers_too(case):
-    cluster = small_cluster(case, annotations={PAIRS: ADDRESS})
-    cluster.control_plane(stage="new")
-    worker = case.machine(cluster)
-    # Only the task goes through this proxy. An inventory that met the refusal would end the run for every case.
-    refusing = case.cleanup.enter_context(KubeProxy(case.site.kube.server))
-    refusing.on("GET", "/kubeadmcontrolplanes", kube_error(403, "No right to it"), times=None)
-    case.variables(worker, capo_kubernetes={"kubeconfig": str(refusing.kubeconfig)})
-    run = yield PAIRS_ONLY
-    assert (run.status(worker), run.codes(worker)) == ("failed", {"kubernetes_forbidden"})
-    assert (refusing.writes(), case.writes(worker)) == ([], [])
-
-
-@scenario.case
 def a_server_that_outlives_its_openstackmachine_is_left_alone(case):
     orphan, whole = case.machine(), case.machine()
     for machine in (orphan, whole):
@@ -185,7 +152,7 @@ def pause_stops_the_very_next_addition(case, part):
             getattr(waiting, part).annotate(PAUSED)
 
     at_the_first_record(case, pause)
-    yield ONE_BY_ONE
+    yield PAIRS_ONLY
     assert sorted_pairs(pool) == [[], [ADDRESS]]
 
 
@@ -195,8 +162,9 @@ def a_bastions_pause_is_seen_although_a_machine_has_just_read_its_openstackclust
     cluster.infra.annotate({PAIRS: ADDRESS})
     machine, bastion = case.machine(cluster), case.track(cluster.bastion())
     at_the_first_record(case, lambda: cluster.infra.annotate(PAUSED))
-    yield ONE_BY_ONE
+    run = yield PAIRS_ONLY
     assert (machine.pairs(), bastion.pairs()) == ([ADDRESS], [])
+    assert run.outcome(bastion)["reason"].startswith("paused")
 
 
 @scenario.case
@@ -205,7 +173,7 @@ def a_removal_never_rests_on_another_machines_read(case):
     for machine in pool.machines:
         holding(machine, [ADDRESS], {"wanted": {f"annotation:MachineDeployment/{pool.object.name}": [ADDRESS]}})
     at_the_first_record(case, lambda: pool.object.annotate({PAIRS: ADDRESS}))
-    yield ONE_BY_ONE
+    yield PAIRS_ONLY
     assert [case.puts(machine) for machine in pool.machines].count([]) == 1
     assert ADDRESS in sorted_pairs(pool)[1]
     yield
@@ -221,7 +189,7 @@ def an_addition_rests_on_another_machines_read_for_a_second_at_most(case):
         time.sleep(1.1)
 
     at_the_first_record(case, withdraw_and_wait)
-    yield ONE_BY_ONE
+    yield PAIRS_ONLY
     assert [case.writes(machine) for machine in pool.machines].count([]) == 1
     yield
     assert sorted_pairs(pool) == [[], []]
