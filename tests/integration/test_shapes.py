@@ -238,9 +238,9 @@ def a_cluster_that_adopted_its_namesakes_servers(case):
 
 @scenario.case
 def an_owner_of_a_kind_that_cannot_be_listed_fails_only_its_machine(case):
-    cluster = small_cluster(case, annotations={PAIRS: VIP}, control_plane_kind="RKE2ControlPlane")
+    cluster = small_cluster(case, annotations={PAIRS: VIP}, control_plane_kind="TalosControlPlane")
     member, worker = case.track(cluster.control_plane().machines[0]), case.machine(cluster)
-    case.kube.on("GET", "/rke2controlplanes", kube_error(403, "No right to it"), times=None)
+    case.kube.on("GET", "/taloscontrolplanes", kube_error(403, "No right to it"), times=None)
     run = yield PAIRS_ONLY
     assert (run.status(member), run.codes(member), case.writes(member)) == ("failed", {"kubernetes_forbidden"}, [])
     assert worker.pairs() == [VIP]
