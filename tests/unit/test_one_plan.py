@@ -240,6 +240,23 @@ def test_what_an_earlier_cluster_claims_in_the_plan_is_never_written_to_its_neig
     assert codes(outcome) == codes(planned) == {"vip_conflict"}
 
 
+def test_a_floating_ip_that_is_withdrawn_between_its_tag_and_its_attachment_does_not_stay(fleet):
+    floating = fleet.cloud.floating_ip("203.0.113.9")
+    fleet.declare({"extra": [{"address": VIP, "floating_ip": "203.0.113.9"}]})
+    attached = []
+
+    def withdraw(request):
+        if request.path == f"/floatingips/{floating['id']}" and not attached:
+            attached.append(request.body["floatingip"]["port_id"])
+            fleet.declare({"extra": [VIP]})
+            fleet.run()
+
+    fleet.run(before=withdraw)
+    assert attached == [fleet.reservations()[VIP]]
+    assert fleet.cloud.show("floatingip", floating["id"])["port_id"] is None
+    assert fleet.cloud.show("port", attached[0])["tags"] == []
+
+
 def test_vips_stay_as_they_are_if_capos_floating_ips_cannot_be_read(fleet):
     fleet.declare({"extra": [OTHER]})
     fleet.run()

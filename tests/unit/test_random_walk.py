@@ -7,7 +7,11 @@ import pytest
 from tests.memory.walk import Walk
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("CAPO_WALKS", "40"))))
+#: Walks beyond the usual few that have shown a fault.
+KEPT = {258}
+
+
+@pytest.mark.parametrize("seed", sorted({*range(int(os.environ.get("CAPO_WALKS", "40"))), *KEPT}))
 def test_the_standing_rules_hold(memory, seed):
     walk = Walk(memory, seed)
     try:

@@ -124,14 +124,20 @@ def _write(neutron: Neutron, step: ReservationStep) -> None:
     elif isinstance(step, Release):
         neutron.delete_port(port)
     elif isinstance(step, AttachToVip):
-        if step.tag and step.floating_ip.address not in mark.tagged_floating_ips(port):
-            neutron.set_tag(port, mark.floating_ip_tag(step.floating_ip.address), present=True)
+        _tag(neutron, step, port)
         if step.floating_ip.port_id != port.id:
             _point(neutron, step.floating_ip, port, {"port_id": port.id, "fixed_ip_address": step.vip})
+            # A rival run with a newer declaration may have taken the tag off while nothing was attached yet.
+            _tag(neutron, step, neutron.ports([port.id]).get(port.id))
     elif isinstance(step, DetachFromVip):
         if step.floating_ip:
             _point(neutron, step.floating_ip, port, {"port_id": None})
         neutron.set_tag(port, mark.floating_ip_tag(step.floating_address), present=False)
+
+
+def _tag(neutron: Neutron, step: AttachToVip, port: Port | None) -> None:
+    if step.tag and port and step.floating_ip.address not in mark.tagged_floating_ips(port):
+        neutron.set_tag(port, mark.floating_ip_tag(step.floating_ip.address), present=True)
 
 
 def _attributes(neutron: Neutron, port: Port) -> Json:
