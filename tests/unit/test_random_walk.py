@@ -6,7 +6,6 @@ import pytest
 
 from tests.memory.walk import Walk
 
-
 #: Walks beyond the usual few that have shown a fault.
 KEPT = {258}
 
