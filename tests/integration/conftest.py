@@ -10,7 +10,7 @@ from tests.harness import Ansible, install_collection
 from tests.lab import Lab
 from tests.proxy import CloudProxy, KubeProxy
 
-pytest.register_assert_rewrite("tests.integration.scenario")
+pytest.register_assert_rewrite("tests.integration.cases", "tests.integration.scenario")
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""Where pairs are declared, and when they may be removed."""
+"""Sources of pairs, where the result depends on what Ansible, Neutron or Kubernetes really does."""
 
 import json
 

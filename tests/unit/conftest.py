@@ -4,7 +4,9 @@ import pytest
 
 from tests.memory import MemorySite
 
-pytest.register_assert_rewrite("tests.memory.walk")
+pytest.register_assert_rewrite(
+    "tests.memory.walk", "tests.memory.scenario", "tests.integration.cases", "tests.integration.scenario"
+)
 
 
 @pytest.fixture

@@ -81,7 +81,7 @@ def encode(record: Record) -> str | None:
     return json.dumps({"version": VERSION, "ports": ports}, sort_keys=True, separators=(",", ":")) if ports else None
 
 
-@cache  # Before each write, the records of the whole cluster are searched for VIPs.
+@cache  # Without this, each write would decode the records of its whole cluster again, in search of VIPs.
 def decode(text: str | None, is_key: Callable[[str], bool]) -> Record:
     if text is None:
         return {}

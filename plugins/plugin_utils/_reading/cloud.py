@@ -15,7 +15,7 @@ from .answers import Answers, FactReader, one_by_one
 
 Resource = TypeVar("Resource")
 
-#: These ids share a URL with a chunk of addresses.
+#: Kept low, because the URL that holds these ids also holds the addresses that are asked for.
 _NETWORKS_PER_REQUEST = 20
 _ROUTER_INTERFACES = (
     "network:router_interface",
